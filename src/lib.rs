@@ -1,0 +1,7 @@
+//! Ruminate is a production-rule system that learns from its impasses.
+
+mod program;
+mod value;
+
+pub use program::{Diagnostic, Limits, Severity};
+pub use value::{Datum, Fact};

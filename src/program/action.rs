@@ -1,0 +1,215 @@
+//! Actions. Whether one holds or lasts is its rule's [`Persistence`](super::Persistence).
+//!
+//! | Source | Actions |
+//! |---|---|
+//! | `add at { town: a }`, `derive at { … }` | `Create`, mounted at `(TOP, at)`; `g` for `local`, `p` for `outer` |
+//! | `club: { city: Phoenix }` | a `Create` with no mount, before the action that uses its variable |
+//! | `suggest go { to: ?y }` | `Create`, mounted at `(g, SUGGESTED)`, whose first slot is `(NAME, go)` |
+//! | `add ?b { hobby: go }`, `derive ?b { … }` | an `Add` for each value |
+//! | `remove ?b { hobby: go }`, `remove ?b` | a `Remove` for each value; `Discard` |
+//! | Soar's unbound `<o>` | a `Create` with no mount and no slots |
+//! | Soar's `+` and `-`, for `^operator` too | `Add` and `Remove` |
+
+use std::sync::Arc;
+
+use super::{Expr, Rule, Span, Term, Variable};
+use crate::value::Symbol;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Action {
+    pub kind: ActionKind,
+    pub span: Span,
+}
+
+/// Attribute and value. An attribute with several values appears once for each.
+pub(crate) type Slots = Vec<(Expr, Expr)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ActionKind {
+    Let(Variable, Expr),
+    /// Makes an object and binds the variable to it. A mount hangs it from a state, by a kind.
+    Create {
+        variable: Variable,
+        mount: Option<(Term, Symbol)>,
+        slots: Slots,
+    },
+    Add {
+        object: Term,
+        attribute: Expr,
+        value: Expr,
+    },
+    Remove {
+        object: Term,
+        attribute: Expr,
+        value: Expr,
+    },
+    Set {
+        object: Term,
+        attribute: Expr,
+        values: Vec<Expr>,
+    },
+    Discard(Term),
+    /// `suggest ?o`: suggests at `goal` an operator like this one, or the one that this symbol names.
+    SuggestLike {
+        goal: Term,
+        operator: Expr,
+    },
+    /// `goal` is the rule's own state; an operator of a state above it takes the preference there.
+    /// Only binary stances have a `referent`. A score's is its term, as a [`Target::Value`].
+    Prefer {
+        goal: Term,
+        stance: Stance,
+        operator: Target,
+        referent: Option<Target>,
+    },
+    Remember {
+        frame: Expr,
+        slots: Slots,
+    },
+    Outcome {
+        value: Expr,
+        note: Option<Expr>,
+    },
+    /// A line of output.
+    Print(Expr),
+    /// Output that ends no line.
+    Write(Vec<Expr>),
+    Report(Slots),
+    Halt,
+    Fail(Expr),
+    /// `learn rule`. Each capture is a variable of the template, and the variable of this rule that fills it in.
+    Learn {
+        name: Expr,
+        template: Arc<Rule>,
+        captures: Vec<(Variable, Variable)>,
+    },
+    /// Stops the run at the end of this phase; it can go on.
+    Interrupt,
+    /// Soar's `force-learn` and `dont-learn`.
+    AllowLearning {
+        goal: Term,
+        allowed: bool,
+    },
+}
+
+/// The operators that a preference is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    Value(Expr),
+    /// Every operator of this name that has these values, whenever it is suggested.
+    Described {
+        name: Symbol,
+        slots: Slots,
+    },
+}
+
+/// What a preference says. The rule language's words are first, and Soar's signs second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stance {
+    /// `dismiss`, `-`
+    Dismiss,
+    /// `prefer`, `>`
+    Best,
+    /// `avoid`, `<`
+    Worst,
+    /// `prefer … over`, binary `>`
+    Better,
+    /// binary `<`
+    Worse,
+    /// `either`, `=`
+    Indifferent,
+    /// binary `=`; with a number it is Soar's numeric preference
+    IndifferentTo,
+    /// `score … by`
+    Score,
+    /// `!`
+    Require,
+    /// `~`
+    Prohibit,
+}
+
+/// Lists an action's terms and expressions, in the order in which they are evaluated.
+macro_rules! action_parts {
+    ($name:ident, $($mutable:tt)?) => {
+        pub fn $name(&$($mutable)? self) -> (Vec<&$($mutable)? Term>, Vec<&$($mutable)? Expr>) {
+            fn of_slots(slots: &$($mutable)? Slots) -> Vec<&$($mutable)? Expr> {
+                slots.into_iter().flat_map(|(attribute, value)| [attribute, value]).collect()
+            }
+            fn of_target(target: &$($mutable)? Target) -> Vec<&$($mutable)? Expr> {
+                match target {
+                    Target::Value(value) => vec![value],
+                    Target::Described { slots, .. } => of_slots(slots),
+                }
+            }
+            use std::iter::once;
+            match &$($mutable)? self.kind {
+                ActionKind::Let(_, expr) | ActionKind::Print(expr) | ActionKind::Fail(expr) => (vec![], vec![expr]),
+                ActionKind::Learn { name, .. } => (vec![], vec![name]),
+                ActionKind::Create { mount, slots, .. } => (mount.into_iter().map(|(goal, _)| goal).collect(), of_slots(slots)),
+                ActionKind::Add { object, attribute, value } | ActionKind::Remove { object, attribute, value } => {
+                    (vec![object], vec![attribute, value])
+                }
+                ActionKind::Set { object, attribute, values } => (vec![object], once(attribute).chain(values).collect()),
+                ActionKind::Discard(term) | ActionKind::AllowLearning { goal: term, .. } => (vec![term], vec![]),
+                ActionKind::SuggestLike { goal, operator } => (vec![goal], vec![operator]),
+                ActionKind::Prefer { goal, operator, referent, .. } => {
+                    (vec![goal], once(operator).chain(referent).flat_map(of_target).collect())
+                }
+                ActionKind::Remember { frame, slots } => (vec![], once(frame).chain(of_slots(slots)).collect()),
+                ActionKind::Outcome { value, note } => (vec![], once(value).chain(note).collect()),
+                ActionKind::Write(parts) => (vec![], parts.into_iter().collect()),
+                ActionKind::Report(slots) => (vec![], of_slots(slots)),
+                ActionKind::Halt | ActionKind::Interrupt => (vec![], vec![]),
+            }
+        }
+    };
+}
+
+impl Action {
+    pub fn new(kind: ActionKind, span: Span) -> Self {
+        Self { kind, span }
+    }
+
+    action_parts!(parts,);
+    action_parts!(parts_mut, mut);
+
+    /// The variable that this action binds for those after it.
+    pub fn binds(&self) -> Option<Variable> {
+        match self.kind {
+            ActionKind::Let(variable, _) | ActionKind::Create { variable, .. } => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// Visits every variable that this action reads.
+    pub fn each_variable(&self, visit: &mut dyn FnMut(Variable)) {
+        let (terms, expressions) = self.parts();
+        terms.into_iter().filter_map(|term| term.variable()).for_each(&mut *visit);
+        expressions.into_iter().for_each(|expr| expr.each_variable(visit));
+        if let ActionKind::Learn { captures, .. } = &self.kind {
+            captures.iter().for_each(|&(_, outer)| visit(outer));
+        }
+    }
+
+    /// Replaces every mention of a variable. One that the action binds must be replaced by a variable.
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        let (terms, expressions) = self.parts_mut();
+        terms.into_iter().for_each(|term| term.substitute(replace));
+        expressions.into_iter().for_each(|expr| expr.substitute(replace));
+        match &mut self.kind {
+            ActionKind::Let(variable, _) | ActionKind::Create { variable, .. } => {
+                *variable = replace(*variable).variable().unwrap_or(*variable);
+            }
+            ActionKind::Learn { template, captures, .. } => captures.retain_mut(|(inner, outer)| {
+                let term = replace(*outer);
+                match term {
+                    Term::Variable(variable) => *outer = variable,
+                    constant => Arc::make_mut(template)
+                        .substitute(&mut |other| if other == *inner { constant } else { other.into() }),
+                }
+                term.variable().is_some()
+            }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Conditions. Both languages lower their patterns to tests of single elements.
+//!
+//! In the rule language, `g` is the rule's own state ([`Rule::level`](super::Rule::level)) and `p` the one above it.
+//! Elements that bind `g` or `p` stand outside every group.
+//!
+//! | Source | Elements |
+//! |---|---|
+//! | `?b = batter { hand: left }` | `(TOP batter b) (b hand left)` |
+//! | `local step`, `outer step` | `(g step x)`, `(p step x)`; `TOP` for `g` in a rule of the top level |
+//! | `known ?w is slugger` | `(FRAMES FRAME f) (f NAME w) (f IS slugger)` |
+//! | `suggested go { to: ?y }` | `(g SUGGESTED o) (o NAME go) (o to y)`; `DISMISSED`, `DOING` and `CANDIDATE` alike |
+//! | `candidate go`, with `within` | `(g PARENT p) (p CANDIDATE o) (o NAME go)` |
+//! | `stuck` | `(g IS_STUCK true)` |
+//! | `let ?s = score of ?o` | `(o SCORE s)` |
+//! | `within any`, or any rule that is not of the top level | `(GOALS GOAL g)` |
+//! | `within tie` | `(g WITHIN tie)` |
+//! | `within go` | `(g PARENT p) (p DOING o) (o NAME go)` |
+//!
+//! In Soar, `(state <s>)` is `(GOALS GOAL s)` and `^operator <o> +` is `(s SUGGESTED o)`.
+
+use std::cmp::Ordering;
+
+use super::{Expr, Span, Term, Variable};
+use crate::value::{Symbols, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Condition {
+    pub kind: ConditionKind,
+    /// The part of the source that this tests: a kind's whole pattern, one `attribute: value`, a whole group.
+    pub span: Span,
+}
+
+/// A variable belongs to the outermost list of conditions that binds it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ConditionKind {
+    /// Object, attribute and value. It binds all three, but the object must be bound by another condition.
+    Element([Term; 3]),
+    /// A test inside a pattern. Values that cannot be compared do not match; that is no error.
+    Compare(Term, Relation, Expr),
+    OneOf(Term, Vec<Expr>),
+    /// `if`: the expression must be `true` or `false`.
+    Test(Expr),
+    /// Binds the term, or tests it if something else binds it too.
+    Let(Term, Expr),
+    Not(Vec<Condition>),
+    /// Holds once if any branch has a match. `exists` has one branch.
+    Any(Vec<Vec<Condition>>),
+    /// Binds or tests `result`, like `Let`. A count has no operand.
+    Aggregate {
+        result: Term,
+        aggregation: Aggregation,
+        operand: Option<Expr>,
+        conditions: Vec<Condition>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Aggregation {
+    Count,
+    Sum,
+    Min,
+    Max,
+    Mean,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Relation {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// Soar's `<=>`.
+    SameType,
+}
+
+impl Relation {
+    /// `None` if the relation needs an order, and the values have none.
+    #[inline]
+    pub fn holds(self, left: Value, right: Value, symbols: &Symbols) -> Option<bool> {
+        let ordered = |test: fn(Ordering) -> bool| left.compare(right, symbols).map(test);
+        match self {
+            Self::Equal => Some(left == right),
+            Self::NotEqual => Some(left != right),
+            Self::Less => ordered(Ordering::is_lt),
+            Self::LessOrEqual => ordered(Ordering::is_le),
+            Self::Greater => ordered(Ordering::is_gt),
+            Self::GreaterOrEqual => ordered(Ordering::is_ge),
+            Self::SameType => Some(std::mem::discriminant(&left) == std::mem::discriminant(&right)),
+        }
+    }
+
+    /// The relation with its sides exchanged.
+    pub fn flipped(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            symmetric => symmetric,
+        }
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::SameType => "<=>",
+        }
+    }
+}
+
+impl Condition {
+    pub fn new(kind: ConditionKind, span: Span) -> Self {
+        Self { kind, span }
+    }
+
+    pub fn element(object: impl Into<Term>, attribute: impl Into<Term>, value: impl Into<Term>, span: Span) -> Self {
+        Self::new(ConditionKind::Element([object.into(), attribute.into(), value.into()]), span)
+    }
+
+    pub fn as_element(&self) -> Option<[Term; 3]> {
+        if let ConditionKind::Element(terms) = self.kind { Some(terms) } else { None }
+    }
+
+    /// The lists of conditions directly inside this one.
+    pub fn branches(&self) -> &[Vec<Self>] {
+        match &self.kind {
+            ConditionKind::Not(conditions) | ConditionKind::Aggregate { conditions, .. } => {
+                std::slice::from_ref(conditions)
+            }
+            ConditionKind::Any(branches) => branches,
+            _ => &[],
+        }
+    }
+
+    pub fn branches_mut(&mut self) -> &mut [Vec<Self>] {
+        match &mut self.kind {
+            ConditionKind::Not(conditions) | ConditionKind::Aggregate { conditions, .. } => {
+                std::slice::from_mut(conditions)
+            }
+            ConditionKind::Any(branches) => branches,
+            _ => &mut [],
+        }
+    }
+
+    /// Visits this condition, then every one nested in it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
+        visit(self);
+        self.branches().iter().flatten().for_each(|inner| inner.walk(visit));
+    }
+
+    /// The variables that this condition can bind for those beside it.
+    pub fn binds(&self) -> impl Iterator<Item = Variable> + '_ {
+        let terms = match &self.kind {
+            ConditionKind::Element(terms) => &terms[1..],
+            ConditionKind::Let(term, _) | ConditionKind::Aggregate { result: term, .. } => std::slice::from_ref(term),
+            _ => &[],
+        };
+        terms.iter().filter_map(|term| term.variable())
+    }
+
+    /// The terms and expressions of this condition itself, without those of nested ones.
+    pub fn parts(&self) -> (&[Term], &[Expr]) {
+        use std::slice::from_ref;
+        match &self.kind {
+            ConditionKind::Element(terms) => (terms, &[]),
+            ConditionKind::Compare(term, _, expr) | ConditionKind::Let(term, expr) => (from_ref(term), from_ref(expr)),
+            ConditionKind::OneOf(term, options) => (from_ref(term), options),
+            ConditionKind::Test(expr) => (&[], from_ref(expr)),
+            ConditionKind::Aggregate { result, operand, .. } => (from_ref(result), operand.as_slice()),
+            ConditionKind::Not(_) | ConditionKind::Any(_) => (&[], &[]),
+        }
+    }
+
+    /// Visits every mention of a variable, in nested conditions too.
+    pub fn each_variable(&self, visit: &mut dyn FnMut(Variable)) {
+        self.walk(&mut |condition| {
+            let (terms, expressions) = condition.parts();
+            terms.iter().filter_map(|term| term.variable()).for_each(&mut *visit);
+            expressions.iter().for_each(|expr| expr.each_variable(visit));
+        });
+    }
+
+    /// Replaces every mention of a variable, in nested conditions too.
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        use std::slice::from_mut;
+        let (terms, expressions): (&mut [Term], &mut [Expr]) = match &mut self.kind {
+            ConditionKind::Element(terms) => (terms, &mut []),
+            ConditionKind::Compare(term, _, expr) | ConditionKind::Let(term, expr) => (from_mut(term), from_mut(expr)),
+            ConditionKind::OneOf(term, options) => (from_mut(term), options),
+            ConditionKind::Test(expr) => (&mut [], from_mut(expr)),
+            ConditionKind::Aggregate { result, operand, .. } => (from_mut(result), operand.as_mut_slice()),
+            ConditionKind::Not(_) | ConditionKind::Any(_) => (&mut [], &mut []),
+        };
+        terms.iter_mut().for_each(|term| term.substitute(replace));
+        expressions.iter_mut().for_each(|expr| expr.substitute(replace));
+        self.branches_mut().iter_mut().flatten().for_each(|inner| inner.substitute(replace));
+    }
+
+    pub fn forget_spans(&mut self) {
+        self.span = Span::NOWHERE;
+        self.branches_mut().iter_mut().flatten().for_each(Self::forget_spans);
+    }
+}

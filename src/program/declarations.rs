@@ -1,0 +1,105 @@
+//! What a load yields.
+
+use std::fmt;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{Expr, Rule, Semantics, Settings, Sources, Span};
+use crate::value::{Datum, Scene, Symbol, Value};
+
+/// The names and settings that rules rely on. A front end extends a copy, so a failed load changes nothing.
+///
+/// The symbols are kept apart from it, because a running agent makes more of them.
+#[derive(Clone, Debug)]
+pub(crate) struct Vocabulary {
+    pub sources: Sources,
+    pub parameters: IndexMap<Arc<str>, Value>,
+    pub functions: IndexMap<Arc<str>, Function>,
+    pub inputs: Vec<Input>,
+    pub settings: Settings,
+}
+
+impl Vocabulary {
+    pub fn new(semantics: Semantics) -> Self {
+        Self {
+            sources: Sources::default(),
+            parameters: IndexMap::new(),
+            functions: IndexMap::new(),
+            inputs: Vec::new(),
+            settings: Settings::new(semantics),
+        }
+    }
+
+    /// Whether evaluating this draws a random number, directly or through a function.
+    pub fn draws(&self, expr: &Expr) -> bool {
+        expr.any(&|part| match part {
+            Expr::Native(native, _) => native.draws,
+            Expr::Call(function, _) => self.functions[*function as usize].draws,
+            _ => false,
+        })
+    }
+}
+
+/// What a load adds to an agent's memories, in the order of the source.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Declarations {
+    pub rules: Vec<Rule>,
+    pub facts: Vec<Scene>,
+    pub frames: Vec<Frame>,
+    pub episodes: Vec<Episode>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// A body's variables are places in this list.
+    pub parameters: Vec<Arc<str>>,
+    pub body: FunctionBody,
+    /// Whether it draws a random number, directly or through another function.
+    pub draws: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum FunctionBody {
+    Expression(Expr),
+    /// An `input fn`, and what the host has registered for it.
+    Input(Option<HostFunction>),
+}
+
+type Callback = dyn Fn(&[Datum]) -> Result<Datum, String> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct HostFunction(pub Arc<Callback>);
+
+impl fmt::Debug for HostFunction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("HostFunction")
+    }
+}
+
+/// A kind of fact that a data file or the host supplies.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub kind: Symbol,
+    pub attributes: Vec<Symbol>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Frame {
+    pub name: Value,
+    /// The nearest first.
+    pub parents: Vec<Value>,
+    /// The first object holds the frame's own slots; any others are nested in it.
+    pub slots: Scene,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Episode {
+    pub name: Arc<str>,
+    pub facts: Scene,
+    /// The first object is the operator, with its name as the kind; any others are nested in it.
+    pub operator: Scene,
+    pub outcome: f64,
+    pub note: Option<Arc<str>>,
+}

@@ -1,0 +1,106 @@
+//! Errors and warnings that point at source text.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::{SourceFile, Sources, Span};
+
+/// Whether a [`Diagnostic`] stops a load or a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The load or the run cannot go on.
+    Error,
+    /// Probably a mistake, but the program runs.
+    Warning,
+}
+
+/// An error or a warning. It displays with its source lines, carets and advice.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    severity: Severity,
+    message: String,
+    labels: Vec<Label>,
+    advice: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Label {
+    file: Arc<SourceFile>,
+    range: Range<usize>,
+    text: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), advice: Vec::new() }
+    }
+
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    /// Points at a place. The first place gets the caret; one that is in no file is left out.
+    pub(crate) fn at(mut self, sources: &Sources, span: Span, text: impl Into<String>) -> Self {
+        if let Some(file) = sources.file(span.file) {
+            let start = file.text.floor_char_boundary(span.start as usize);
+            let end = file.text.ceil_char_boundary(span.end as usize).max(start);
+            self.labels.push(Label { file: Arc::clone(file), range: start..end, text: text.into() });
+        }
+        self
+    }
+
+    pub(crate) fn help(mut self, advice: impl Into<String>) -> Self {
+        self.advice.push(advice.into());
+        self
+    }
+
+    /// Whether this is an error or a warning.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// The cause, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The file, line and column that it points at, counted from 1.
+    pub fn position(&self) -> Option<(&str, usize, usize)> {
+        let label = self.labels.first()?;
+        let before = &label.file.text[..label.range.start];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        Some((&label.file.name, before.matches('\n').count() + 1, line.chars().count() + 1))
+    }
+
+    /// The full text, with or without terminal colours.
+    pub fn render(&self, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = annotate_snippets::Group::with_title(level.primary_title(&self.message));
+        let mut kind = AnnotationKind::Primary;
+        for labels in self.labels.chunk_by(|left, right| Arc::ptr_eq(&left.file, &right.file)) {
+            let mut snippet = Snippet::source(&labels[0].file.text).path(&labels[0].file.name);
+            for label in labels {
+                let annotation = std::mem::replace(&mut kind, AnnotationKind::Context).span(label.range.clone());
+                snippet = snippet.annotation(annotation.label((!label.text.is_empty()).then_some(&label.text)));
+            }
+            group = group.element(snippet);
+        }
+        let group = group.elements(self.advice.iter().map(|advice| Level::HELP.message(advice)));
+        (if colour { Renderer::styled() } else { Renderer::plain() }).render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

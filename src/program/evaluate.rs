@@ -1,0 +1,286 @@
+//! Evaluating expressions.
+
+use std::fmt::Write;
+
+use smallvec::SmallVec;
+
+use super::{BinaryOperator, Expr, FunctionBody, Limits, Term, UnaryOperator, Variable, Vocabulary};
+use crate::value::{Datum, ObjectId, Symbols, Value};
+
+/// Unlike rand's `StdRng`, it gives the same numbers on every platform and in every version.
+pub(crate) type Random = rand::rngs::Xoshiro256PlusPlus;
+
+/// What an expression may know of the objects among its values.
+pub(crate) trait Objects {
+    /// The object with its contents, or the name by which Soar would know it.
+    fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum;
+    /// Its attributes and values.
+    fn contents(&self, object: ObjectId) -> Vec<(Value, Value)>;
+}
+
+/// For expressions that are evaluated while loading.
+pub(crate) struct NoObjects;
+
+impl Objects for NoObjects {
+    fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum {
+        Datum::from_value(object.into(), symbols)
+    }
+
+    fn contents(&self, _: ObjectId) -> Vec<(Value, Value)> {
+        Vec::new()
+    }
+}
+
+/// Everything that an expression can read or change.
+pub(crate) struct Context<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub symbols: &'a mut Symbols,
+    pub random: &'a mut Random,
+    pub objects: &'a dyn Objects,
+    pub limits: &'a Limits,
+    /// Set when an error is due to one of the [`Limits`].
+    pub over_limit: bool,
+}
+
+type Evaluation = Result<Value, String>;
+
+/// How far an evaluation has gone into user functions.
+#[derive(Default)]
+struct Calls {
+    depth: usize,
+    total: u64,
+}
+
+impl Context<'_> {
+    #[inline]
+    pub fn evaluate(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value) -> Evaluation {
+        self.operand(expr, read, &mut Calls::default())
+    }
+
+    /// Evaluates a test.
+    pub fn holds(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value) -> Result<bool, String> {
+        self.truth(expr, read, &mut Calls::default())
+    }
+
+    /// Appends the value as `print` shows it, without interning a string.
+    pub fn render(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value, text: &mut String) -> Result<(), String> {
+        self.render_within(expr, read, text, &mut Calls::default())
+    }
+
+    pub fn datum(&self, value: Value) -> Datum {
+        match value {
+            Value::Object(object) => self.objects.describe(object, self.symbols),
+            plain => Datum::from_value(plain, self.symbols),
+        }
+    }
+
+    /// The value as a message quotes it.
+    pub fn show(&self, value: Value) -> String {
+        format!("`{}`", self.datum(value).to_source())
+    }
+
+    pub fn number(&self, value: Value, purpose: &str) -> Result<f64, String> {
+        value.as_float().ok_or_else(|| format!("{purpose} needs a number, but got {}", self.show(value)))
+    }
+
+    pub fn text(&mut self, text: &str) -> Evaluation {
+        self.allow_text(text.len())?;
+        if self.symbols.own_bytes() / 16 > self.limits.string_length {
+            let limit = self.limits.string_length;
+            return Err(
+                self.exceed(format!("the strings made so far total 16 times the string-length limit of {limit}"))
+            );
+        }
+        Ok(self.symbols.intern(text).into())
+    }
+
+    /// Checks the length of a string before it is built.
+    pub fn allow_text(&mut self, bytes: usize) -> Result<(), String> {
+        let limit = self.limits.string_length;
+        if bytes > limit {
+            Err(self.exceed(format!("a string passed the string-length limit of {limit} bytes")))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn exceed(&mut self, message: String) -> String {
+        self.over_limit = true;
+        message
+    }
+
+    #[inline]
+    fn operand(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value, calls: &mut Calls) -> Evaluation {
+        match expr {
+            Expr::Term(Term::Constant(value)) => Ok(*value),
+            Expr::Term(Term::Variable(variable)) => Ok(read(*variable)),
+            _ => self.compound(expr, read, calls),
+        }
+    }
+
+    fn compound(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value, calls: &mut Calls) -> Evaluation {
+        match expr {
+            Expr::Term(_) => self.operand(expr, read, calls),
+            Expr::Parameter(place) => Ok(self.vocabulary.parameters[*place as usize]),
+            Expr::Unary(UnaryOperator::Not, operand) => Ok(Value::truth(!self.truth(operand, read, calls)?)),
+            Expr::Unary(UnaryOperator::Negate, operand) => {
+                let operand = self.operand(operand, read, calls)?;
+                self.arithmetic(BinaryOperator::Subtract, Value::Int(0), operand)
+            }
+            Expr::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), operands) => {
+                let first = self.truth(&operands[0], read, calls)?;
+                let decided = first == (*operator == BinaryOperator::Or);
+                Ok(Value::truth(if decided { first } else { self.truth(&operands[1], read, calls)? }))
+            }
+            Expr::Binary(operator, operands) => {
+                let left = self.operand(&operands[0], read, calls)?;
+                let right = self.operand(&operands[1], read, calls)?;
+                match operator {
+                    BinaryOperator::Compare(relation) => {
+                        relation.holds(left, right, self.symbols).map(Value::truth).ok_or_else(|| {
+                            format!(
+                                "`{}` cannot compare {} with {}",
+                                relation.sign(),
+                                self.show(left),
+                                self.show(right)
+                            )
+                        })
+                    }
+                    _ => self.arithmetic(*operator, left, right),
+                }
+            }
+            Expr::If(parts) => {
+                let branch = if self.truth(&parts[0], read, calls)? { 1 } else { 2 };
+                self.operand(&parts[branch], read, calls)
+            }
+            Expr::Text(_) => {
+                let mut text = String::new();
+                self.render_within(expr, read, &mut text, calls)?;
+                self.text(&text)
+            }
+            Expr::Native(native, arguments) => {
+                let arguments = self.arguments(arguments, read, calls)?;
+                (native.run)(&arguments, self)
+            }
+            Expr::Call(function, arguments) => {
+                let arguments = self.arguments(arguments, read, calls)?;
+                self.call(*function as usize, &arguments, calls)
+            }
+        }
+    }
+
+    fn truth(&mut self, expr: &Expr, read: &dyn Fn(Variable) -> Value, calls: &mut Calls) -> Result<bool, String> {
+        match self.operand(expr, read, calls)? {
+            value if value == Value::TRUE => Ok(true),
+            value if value == Value::FALSE => Ok(false),
+            other => Err(format!("a test must be `true` or `false`, but this is {}", self.show(other))),
+        }
+    }
+
+    fn arguments(
+        &mut self,
+        arguments: &[Expr],
+        read: &dyn Fn(Variable) -> Value,
+        calls: &mut Calls,
+    ) -> Result<SmallVec<[Value; 4]>, String> {
+        arguments.iter().map(|argument| self.operand(argument, read, calls)).collect()
+    }
+
+    fn render_within(
+        &mut self,
+        expr: &Expr,
+        read: &dyn Fn(Variable) -> Value,
+        text: &mut String,
+        calls: &mut Calls,
+    ) -> Result<(), String> {
+        if let Expr::Text(parts) = expr {
+            return parts.iter().try_for_each(|part| self.render_within(part, read, text, calls));
+        }
+        match self.operand(expr, read, calls)? {
+            Value::Symbol(symbol) => text.push_str(self.symbols.text(symbol)),
+            other => write!(text, "{}", self.datum(other)).map_err(|error| error.to_string())?,
+        }
+        self.allow_text(text.len())
+    }
+
+    fn call(&mut self, place: usize, arguments: &[Value], calls: &mut Calls) -> Evaluation {
+        // One level of a function can be as deep as the nesting limit allows an expression to be.
+        const STACK_RESERVE: usize = 256 << 10;
+        const STACK_GROWTH: usize = 4 << 20;
+        let Some((name, function)) = self.vocabulary.functions.get_index(place) else {
+            return Err("a function is missing".to_owned());
+        };
+        match &function.body {
+            FunctionBody::Expression(body) => {
+                let Limits { function_depth, cycles, .. } = *self.limits;
+                calls.total += 1;
+                if calls.depth >= function_depth {
+                    return Err(self.exceed(format!("`{name}` passed the function-depth limit of {function_depth}")));
+                }
+                if calls.total > cycles.max(Limits::default().cycles) {
+                    return Err(self.exceed(format!("`{name}` made more calls than the cycles limit allows")));
+                }
+                calls.depth += 1;
+                let result = stacker::maybe_grow(STACK_RESERVE, STACK_GROWTH, || {
+                    self.operand(body, &|variable| arguments[variable.index()], calls)
+                });
+                calls.depth -= 1;
+                result
+            }
+            FunctionBody::Input(None) => Err(format!("`input fn {name}` has not been supplied by a host program")),
+            FunctionBody::Input(Some(host)) => {
+                let arguments: SmallVec<[Datum; 4]> = arguments.iter().map(|&value| self.datum(value)).collect();
+                let result = (host.0)(&arguments).map_err(|cause| format!("`{name}` failed: {cause}"))?;
+                match result.as_str() {
+                    Some(text) => self.text(text),
+                    None => result
+                        .to_value(self.symbols)
+                        .ok_or_else(|| format!("`{name}` must give text or a finite number")),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn arithmetic(&self, operator: BinaryOperator, left: Value, right: Value) -> Evaluation {
+        use BinaryOperator::{Add, Divide, FloorDivide, Multiply, Remainder, Subtract};
+        if matches!(operator, Divide | FloorDivide | Remainder) && right == Value::Int(0) {
+            return Err("division by zero".to_owned());
+        }
+        if let (Value::Int(left), Value::Int(right), false) = (left, right, operator == Divide) {
+            // The remainder takes the divisor's sign, because `//` rounds down.
+            let rounds_down = || left.wrapping_rem(right) != 0 && (left < 0) != (right < 0);
+            let result = match operator {
+                Add => left.checked_add(right),
+                Subtract => left.checked_sub(right),
+                Multiply => left.checked_mul(right),
+                FloorDivide => left.checked_div(right).map(|quotient| quotient - i64::from(rounds_down())),
+                _ => Some(left.wrapping_rem(right) + if rounds_down() { right } else { 0 }),
+            };
+            return result
+                .map(Value::Int)
+                .ok_or_else(|| "integer overflow: the result does not fit in 64 bits".to_owned());
+        }
+        let (left, right) = (self.number(left, "arithmetic")?, self.number(right, "arithmetic")?);
+        let remainder = || match left % right {
+            rest if rest != 0.0 && (rest < 0.0) != (right < 0.0) => rest + right,
+            rest => rest,
+        };
+        finite(match operator {
+            Add => left + right,
+            Subtract => left - right,
+            Multiply => left * right,
+            Divide => left / right,
+            FloorDivide => ((left - remainder()) / right).round(),
+            _ => remainder(),
+        })
+    }
+}
+
+pub(super) fn finite(number: f64) -> Evaluation {
+    if number.is_finite() {
+        Ok(Value::Float(number))
+    } else {
+        Err("float overflow: the result is not finite".to_owned())
+    }
+}

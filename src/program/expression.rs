@@ -1,0 +1,183 @@
+//! Terms and expressions.
+
+use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
+
+use super::{Context, Relation};
+use crate::value::{ObjectId, Symbol, Value};
+
+/// A place in [`Rule::variables`](super::Rule::variables), or among a function's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Variable(pub u32);
+
+impl Variable {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Term {
+    Constant(Value),
+    Variable(Variable),
+}
+
+impl Term {
+    pub const TOP: Self = Self::Constant(Value::Object(ObjectId::TOP));
+    pub const FRAMES: Self = Self::Constant(Value::Object(ObjectId::FRAMES));
+    pub const GOALS: Self = Self::Constant(Value::Object(ObjectId::GOALS));
+
+    pub fn variable(self) -> Option<Variable> {
+        if let Self::Variable(variable) = self { Some(variable) } else { None }
+    }
+
+    pub fn symbol(self) -> Option<Symbol> {
+        if let Self::Constant(value) = self { value.as_symbol() } else { None }
+    }
+
+    #[inline]
+    pub fn value(self, bindings: &[Value]) -> Value {
+        match self {
+            Self::Constant(value) => value,
+            Self::Variable(variable) => bindings[variable.index()],
+        }
+    }
+
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        if let Self::Variable(variable) = *self {
+            *self = replace(variable);
+        }
+    }
+}
+
+impl From<Variable> for Term {
+    fn from(variable: Variable) -> Self {
+        Self::Variable(variable)
+    }
+}
+
+impl From<Value> for Term {
+    fn from(value: Value) -> Self {
+        Self::Constant(value)
+    }
+}
+
+impl From<Symbol> for Term {
+    fn from(symbol: Symbol) -> Self {
+        Self::Constant(symbol.into())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expr {
+    Term(Term),
+    /// A place in [`Vocabulary::parameters`](super::Vocabulary::parameters).
+    Parameter(u32),
+    Unary(UnaryOperator, Box<Expr>),
+    Binary(BinaryOperator, Box<[Expr; 2]>),
+    /// The test, the value if it holds, and the value if not.
+    If(Box<[Expr; 3]>),
+    /// An interpolated string: the parts as `print` shows them, joined.
+    Text(Vec<Expr>),
+    Native(&'static Native, Vec<Expr>),
+    /// A place in [`Vocabulary::functions`](super::Vocabulary::functions), and the arguments.
+    Call(u32, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum UnaryOperator {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BinaryOperator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Compare(Relation),
+    And,
+    Or,
+}
+
+/// A function written in Rust. Each front end has its own table of them.
+#[derive(Debug)]
+pub(crate) struct Native {
+    pub name: &'static str,
+    pub arity: RangeInclusive<usize>,
+    /// Whether it can give another result for the same arguments.
+    pub draws: bool,
+    pub run: fn(&[Value], &mut Context<'_>) -> Result<Value, String>,
+}
+
+impl PartialEq for Native {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Native {}
+
+impl Hash for Native {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl<T: Into<Term>> From<T> for Expr {
+    fn from(term: T) -> Self {
+        Self::Term(term.into())
+    }
+}
+
+impl Expr {
+    pub fn binary(operator: BinaryOperator, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new([left, right]))
+    }
+
+    pub fn as_term(&self) -> Option<Term> {
+        if let Self::Term(term) = self { Some(*term) } else { None }
+    }
+
+    pub fn operands(&self) -> &[Self] {
+        match self {
+            Self::Term(_) | Self::Parameter(_) => &[],
+            Self::Unary(_, operand) => std::slice::from_ref(operand),
+            Self::Binary(_, operands) => operands.as_slice(),
+            Self::If(operands) => operands.as_slice(),
+            Self::Text(operands) | Self::Native(_, operands) | Self::Call(_, operands) => operands,
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Term(_) | Self::Parameter(_) => &mut [],
+            Self::Unary(_, operand) => std::slice::from_mut(operand),
+            Self::Binary(_, operands) => operands.as_mut_slice(),
+            Self::If(operands) => operands.as_mut_slice(),
+            Self::Text(operands) | Self::Native(_, operands) | Self::Call(_, operands) => operands,
+        }
+    }
+
+    /// Whether this expression or any part of it passes the test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|operand| operand.any(test))
+    }
+
+    pub fn each_variable(&self, visit: &mut dyn FnMut(Variable)) {
+        match self {
+            Self::Term(Term::Variable(variable)) => visit(*variable),
+            _ => self.operands().iter().for_each(|operand| operand.each_variable(visit)),
+        }
+    }
+
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        match self {
+            Self::Term(term) => term.substitute(replace),
+            _ => self.operands_mut().iter_mut().for_each(|operand| operand.substitute(replace)),
+        }
+    }
+}

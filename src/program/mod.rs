@@ -1,0 +1,25 @@
+//! The checked form of a program, which both front ends produce and the rest of the engine reads.
+
+mod action;
+mod builtins;
+mod condition;
+mod declarations;
+mod diagnostic;
+mod evaluate;
+mod expression;
+mod limits;
+mod rule;
+mod settings;
+mod source;
+
+pub(crate) use action::{Action, ActionKind, Slots, Stance, Target};
+pub(crate) use builtins::BUILTINS;
+pub(crate) use condition::{Aggregation, Condition, ConditionKind, Relation};
+pub(crate) use declarations::{Declarations, Episode, Frame, Function, FunctionBody, HostFunction, Input, Vocabulary};
+pub use diagnostic::{Diagnostic, Severity};
+pub(crate) use evaluate::{Context, NoObjects, Objects, Random};
+pub(crate) use expression::{BinaryOperator, Expr, Native, Term, UnaryOperator, Variable};
+pub use limits::Limits;
+pub(crate) use rule::{Persistence, Rule};
+pub(crate) use settings::{Cycle, Learning, Semantics, Settings, SubgoalLearning, TieBreaker};
+pub(crate) use source::{FileId, SourceFile, Sources, Span};

@@ -1,0 +1,88 @@
+//! The rule form.
+
+use std::sync::Arc;
+
+use super::{Action, Condition, Expr, Span, Term, Variable};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Rule {
+    pub name: Arc<str>,
+    /// What follows `from`: the episodes that it was learned from, or the rule whose subgoal result it stands for.
+    pub origins: Vec<Arc<str>>,
+    pub priority: Option<Expr>,
+    /// Names without `?` or `<>`. The name is empty where the source has no variable, as for a pattern's object.
+    pub variables: Vec<Arc<str>>,
+    pub conditions: Vec<Condition>,
+    pub actions: Vec<Action>,
+    /// The state that the rule belongs to: [`Term::TOP`] or a variable. `None` means the deepest state that it tests.
+    pub level: Option<Term>,
+    pub persistence: Persistence,
+    /// The whole rule.
+    pub span: Span,
+    pub name_span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Persistence {
+    /// Its actions hold while it matches. Soar's `:i-support`.
+    Holding,
+    /// Its actions last. Soar's `:o-support`.
+    Lasting,
+    /// Lasting if it applies an operator, else holding, as Soar works it out for each match.
+    Inferred,
+}
+
+impl Rule {
+    /// An empty rule of the top level.
+    pub fn new(name: impl Into<Arc<str>>, persistence: Persistence) -> Self {
+        Self {
+            name: name.into(),
+            origins: Vec::new(),
+            priority: None,
+            variables: Vec::new(),
+            conditions: Vec::new(),
+            actions: Vec::new(),
+            level: Some(Term::TOP),
+            persistence,
+            span: Span::NOWHERE,
+            name_span: Span::NOWHERE,
+        }
+    }
+
+    pub fn add_variable(&mut self, name: &str) -> Variable {
+        self.variables.push(if name.is_empty() { Arc::default() } else { name.into() });
+        Variable(self.variables.len() as u32 - 1)
+    }
+
+    /// The elements that the rule tests outside every group.
+    pub fn elements(&self) -> impl Iterator<Item = [Term; 3]> + '_ {
+        self.conditions.iter().filter_map(Condition::as_element)
+    }
+
+    /// Visits every condition, nested ones too.
+    pub fn walk_conditions<'a>(&'a self, visit: &mut dyn FnMut(&'a Condition)) {
+        self.conditions.iter().for_each(|condition| condition.walk(visit));
+    }
+
+    /// Replaces every mention of a variable. It leaves the list of names alone.
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        self.level.iter_mut().for_each(|level| level.substitute(replace));
+        self.conditions.iter_mut().for_each(|condition| condition.substitute(replace));
+        self.priority.iter_mut().for_each(|priority| priority.substitute(replace));
+        self.actions.iter_mut().for_each(|action| action.substitute(replace));
+    }
+
+    /// Numbers the variables in the order of their first mention, and drops those that have none.
+    pub fn renumber(&mut self) {
+        let names = std::mem::take(&mut self.variables);
+        let mut numbers = vec![None; names.len()];
+        let mut kept = Vec::new();
+        self.substitute(&mut |variable| {
+            Term::Variable(*numbers[variable.index()].get_or_insert_with(|| {
+                kept.push(Arc::clone(&names[variable.index()]));
+                Variable(kept.len() as u32 - 1)
+            }))
+        });
+        self.variables = kept;
+    }
+}

@@ -1,0 +1,144 @@
+//! What a program says about how it is to be run.
+
+use crate::value::Symbol;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Settings {
+    pub semantics: Semantics,
+    pub tie_breakers: Vec<TieBreaker>,
+    pub learning: Learning,
+    /// A seed that the program sets for itself, as Soar's `srand` does. It overrides the run's.
+    pub seed: Option<u64>,
+    /// Waves in one phase of [`Cycle::Phases`], after which the cycle moves on.
+    pub waves_per_phase: u32,
+    /// In [`Cycle::Phases`], whether a state with no operator waits instead of opening a subgoal.
+    pub wait_when_stuck: bool,
+    /// A limit on subgoals that the program sets for itself.
+    pub goal_depth: Option<usize>,
+    /// Whether `Write` actions produce output.
+    pub writes: bool,
+    /// How many values the author expects an attribute to have: a hint for ordering conditions.
+    pub multi_valued: Vec<(Symbol, u32)>,
+}
+
+impl Settings {
+    pub fn new(semantics: Semantics) -> Self {
+        Self {
+            semantics,
+            tie_breakers: vec![TieBreaker::Priority],
+            learning: Learning::default(),
+            seed: None,
+            waves_per_phase: 100,
+            wait_when_stuck: false,
+            goal_depth: None,
+            writes: true,
+            multi_valued: Vec::new(),
+        }
+    }
+}
+
+/// The closed list of what differs between the front ends. Numbers differ too: see
+/// [`Value::StrictFloat`](crate::value::Value::StrictFloat).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Semantics {
+    pub cycle: Cycle,
+    /// Facts that only support each other go.
+    pub well_founded: bool,
+    /// A result's support is worked out afresh from the outer facts that led to it, instead of being kept.
+    pub recomputes_results: bool,
+    /// An object made by a holding rule is the same object as any with equal contents.
+    pub keys_objects: bool,
+    /// A lasting local fact whose outer premise changes closes its subgoal, instead of only barring learning.
+    pub stale_facts_close_subgoals: bool,
+    /// A learned rule redoes the arithmetic of its subgoal, instead of keeping the numbers that it saw.
+    pub composes_arithmetic: bool,
+}
+
+impl Semantics {
+    pub const RULES: Self = Self {
+        cycle: Cycle::Select,
+        well_founded: true,
+        recomputes_results: false,
+        keys_objects: true,
+        stale_facts_close_subgoals: false,
+        composes_arithmetic: true,
+    };
+
+    pub const SOAR: Self = Self {
+        cycle: Cycle::Phases,
+        well_founded: false,
+        recomputes_results: true,
+        keys_objects: false,
+        stale_facts_close_subgoals: true,
+        composes_arithmetic: false,
+    };
+}
+
+/// When rules fire and how operators are chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cycle {
+    /// Match, select, execute; operators are chosen by scores and tie breakers.
+    Select,
+    /// Propose, decide, apply, all in waves; operators are chosen by indifferent selection.
+    Phases,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TieBreaker {
+    Priority,
+    Specificity,
+    Recency,
+    Random,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Learning {
+    pub from_episodes: bool,
+    pub from_subgoals: SubgoalLearning,
+    /// The share of an episode's features that the present must have.
+    pub likeness: f64,
+    /// Kinds with an attribute that never counts as a feature; with `None`, no attribute of that kind does.
+    pub irrelevant: Vec<(Symbol, Option<Symbol>)>,
+    /// Whether the preferences that chose an operator count among the reasons for what it did.
+    pub through_preferences: bool,
+    /// Whether a learned rule may ignore any test for the absence of a local fact, even where that is unsound.
+    pub through_local_negations: bool,
+    /// Whether only the deepest subgoal behind a result learns from it.
+    pub bottom_only: bool,
+    /// Rules learned in one cycle.
+    pub rules_per_cycle: u32,
+    /// Duplicates that one rule may yield in one cycle before its results are no longer learned from.
+    pub duplicates_per_cycle: u32,
+    /// Whether conditions that matched the same element always become one.
+    pub merges_conditions: bool,
+    /// Attributes whose conditions are merged even when that is off.
+    pub singletons: Vec<Symbol>,
+}
+
+impl Default for Learning {
+    fn default() -> Self {
+        Self {
+            from_episodes: true,
+            from_subgoals: SubgoalLearning::Always,
+            likeness: 0.5,
+            irrelevant: Vec::new(),
+            through_preferences: true,
+            through_local_negations: false,
+            bottom_only: false,
+            rules_per_cycle: u32::MAX,
+            duplicates_per_cycle: u32::MAX,
+            merges_conditions: true,
+            singletons: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SubgoalLearning {
+    Never,
+    Always,
+    /// Only in states that a rule has allowed it in.
+    OnlyAllowed,
+    /// In all states but those that a rule has forbidden it in.
+    UnlessForbidden,
+}

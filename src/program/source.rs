@@ -1,0 +1,52 @@
+//! Source files, and places in them.
+
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FileId(pub u32);
+
+/// A range of bytes in a file. Lines and columns are worked out only when a diagnostic is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// The place of what was never written down, such as a rule learned from episodes.
+    pub const NOWHERE: Self = Self { file: FileId(0), start: 0, end: 0 };
+
+    pub fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
+        Self { file, start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    /// The path as the user gave it, or a label for text that came from no file.
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sources {
+    files: Vec<Arc<SourceFile>>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        self.files.push(Arc::new(SourceFile { name: name.into(), text: text.into() }));
+        FileId(self.files.len() as u32)
+    }
+
+    /// `None` for the file of [`Span::NOWHERE`].
+    pub fn file(&self, file: FileId) -> Option<&Arc<SourceFile>> {
+        self.files.get((file.0 as usize).checked_sub(1)?)
+    }
+
+    /// The text at a place, as its author wrote it.
+    pub fn excerpt(&self, span: Span) -> Option<&str> {
+        self.file(span.file)?.text.get(span.start as usize..span.end as usize)
+    }
+}

@@ -1,0 +1,175 @@
+//! Values: the small, copyable ones that the engine works on, and the owned ones that it shows to a host.
+
+mod datum;
+mod scene;
+mod spelling;
+mod symbol;
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+pub use datum::{Datum, Fact};
+pub(crate) use scene::{Scene, SceneObject};
+pub(crate) use spelling::{is_bare_word, quote, spell_float, spell_word};
+pub(crate) use symbol::{Symbol, Symbols};
+
+/// A handle to an object. The generation tells it from later objects that reuse its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ObjectId {
+    pub index: u32,
+    pub generation: u32,
+}
+
+impl ObjectId {
+    /// The top state. The facts of the shared world hang from it.
+    pub const TOP: Self = Self::first(0);
+    /// Frames hang from this root, by [`Symbol::FRAME`].
+    pub const FRAMES: Self = Self::first(1);
+    /// Every state of the goal stack hangs from this root, by [`Symbol::GOAL`].
+    pub const GOALS: Self = Self::first(2);
+
+    pub const fn first(index: u32) -> Self {
+        Self { index, generation: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value {
+    Symbol(Symbol),
+    Object(ObjectId),
+    Int(i64),
+    /// Always finite, and equal to the integer of the same size.
+    Float(f64),
+    /// A finite float that equals no integer, as Soar's floats do not.
+    StrictFloat(f64),
+}
+
+impl Value {
+    pub const TRUE: Self = Self::Symbol(Symbol::TRUE);
+    pub const FALSE: Self = Self::Symbol(Symbol::FALSE);
+
+    pub fn truth(holds: bool) -> Self {
+        if holds { Self::TRUE } else { Self::FALSE }
+    }
+
+    pub fn as_object(self) -> Option<ObjectId> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
+    pub fn as_symbol(self) -> Option<Symbol> {
+        if let Self::Symbol(symbol) = self { Some(symbol) } else { None }
+    }
+
+    pub fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(number as f64),
+            Self::Float(number) | Self::StrictFloat(number) => Some(number),
+            Self::Symbol(_) | Self::Object(_) => None,
+        }
+    }
+
+    /// The integer that this value equals, if there is one.
+    pub fn as_whole(self) -> Option<i64> {
+        match self {
+            Self::Int(number) => Some(number),
+            Self::Float(number) => whole(number),
+            _ => None,
+        }
+    }
+
+    /// Orders two numbers exactly, however large the integer.
+    #[inline]
+    pub fn compare_numbers(self, other: Self) -> Option<Ordering> {
+        let mixed = |int: i64, float: f64| match (int as f64).partial_cmp(&float) {
+            Some(Ordering::Equal) => Some(i128::from(int).cmp(&(float as i128))),
+            order => order,
+        };
+        match (self, other) {
+            (Self::Int(left), Self::Int(right)) => Some(left.cmp(&right)),
+            (Self::Int(left), right) => mixed(left, right.as_float()?),
+            (left, Self::Int(right)) => mixed(right, left.as_float()?).map(Ordering::reverse),
+            (left, right) => left.as_float()?.partial_cmp(&right.as_float()?),
+        }
+    }
+
+    /// Orders numbers by size and symbols by their text. Other pairs have no order.
+    #[inline]
+    pub fn compare(self, other: Self, symbols: &Symbols) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Symbol(left), Self::Symbol(right)) => Some(symbols.text(left).cmp(symbols.text(right))),
+            _ => self.compare_numbers(other),
+        }
+    }
+
+    /// A word that is the same for equal values, and seldom for others.
+    #[inline]
+    pub fn digest(self) -> u64 {
+        match self {
+            Self::Symbol(symbol) => u64::from(symbol.index()) | 1 << 62,
+            Self::Object(object) => u64::from(object.index) | 1 << 61,
+            Self::Int(number) => number as u64,
+            Self::Float(number) | Self::StrictFloat(number) => whole(number).map_or(number.to_bits(), |n| n as u64),
+        }
+    }
+}
+
+fn whole(number: f64) -> Option<i64> {
+    const LIMIT: f64 = -(i64::MIN as f64);
+    (number as i64 as f64 == number && number < LIMIT).then_some(number as i64)
+}
+
+impl PartialEq for Value {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Symbol(left), Self::Symbol(right)) => left == right,
+            (Self::Object(left), Self::Object(right)) => left == right,
+            (Self::Int(left), Self::Int(right)) => left == right,
+            (Self::Float(left), Self::Float(right)) | (Self::StrictFloat(left), Self::StrictFloat(right)) => {
+                left == right
+            }
+            (Self::Int(int), Self::Float(float)) | (Self::Float(float), Self::Int(int)) => whole(float) == Some(int),
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest());
+    }
+}
+
+impl From<Symbol> for Value {
+    fn from(symbol: Symbol) -> Self {
+        Self::Symbol(symbol)
+    }
+}
+
+impl From<ObjectId> for Value {
+    fn from(object: ObjectId) -> Self {
+        Self::Object(object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_float_equals_and_hashes_like_its_integer() {
+        assert_eq!(Value::Float(2.0), Value::Int(2));
+        assert_eq!(Value::Float(-0.0).digest(), Value::Int(0).digest());
+        assert_ne!(Value::StrictFloat(2.0), Value::Int(2));
+    }
+
+    #[test]
+    fn large_integers_compare_exactly() {
+        let float = Value::Float(i64::MAX as f64);
+        assert_ne!(Value::Int(i64::MAX), float);
+        assert_eq!(Value::Int(i64::MAX).compare_numbers(float), Some(Ordering::Less));
+    }
+}

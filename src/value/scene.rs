@@ -1,0 +1,49 @@
+//! A set of facts outside working memory.
+
+use super::{Datum, Fact, ObjectId, Symbol, Symbols, Value};
+
+/// Facts that stand alone: a `facts` block, an episode, or a copy of working memory.
+///
+/// A [`Value::Object`] in a scene is [`ObjectId::first`] of a place in `objects`, so objects may share and form rings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Scene {
+    pub objects: Vec<SceneObject>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct SceneObject {
+    /// `None` for an object that is only the value of another's attribute.
+    pub kind: Option<Symbol>,
+    /// Attribute and value. An attribute with several values appears once for each.
+    pub slots: Vec<(Value, Value)>,
+}
+
+impl Scene {
+    pub fn push(&mut self, object: SceneObject) -> ObjectId {
+        self.objects.push(object);
+        ObjectId::first(self.objects.len() as u32 - 1)
+    }
+
+    /// Adds a host's fact, with the objects nested in it.
+    ///
+    /// # Errors
+    /// If it holds a float that is not finite.
+    pub fn push_fact(&mut self, fact: &Fact, symbols: &mut Symbols) -> Result<ObjectId, String> {
+        let root = self.push(SceneObject { kind: Some(symbols.intern(fact.kind())), slots: Vec::new() });
+        let mut pending = vec![(root, fact)];
+        while let Some((object, fact)) = pending.pop() {
+            for (attribute, datum) in fact.attributes() {
+                let value = match datum {
+                    Datum::Object(inner) => {
+                        let nested = self.push(SceneObject::default());
+                        pending.push((nested, inner));
+                        nested.into()
+                    }
+                    plain => plain.to_value(symbols).ok_or_else(|| format!("`{attribute}` is not a finite number"))?,
+                };
+                self.objects[object.index as usize].slots.push((symbols.intern(attribute).into(), value));
+            }
+        }
+        Ok(root)
+    }
+}
