@@ -1,6 +1,7 @@
 //! Ruminate is a production-rule system that learns from its impasses.
 
 mod program;
+mod text;
 mod value;
 
 pub use program::{Diagnostic, Limits, Severity};

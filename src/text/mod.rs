@@ -1,0 +1,29 @@
+//! Text files as people save them: reading them into one clean form, and writing them without risk to the old copy.
+
+mod decode;
+mod read;
+mod write;
+
+use std::io;
+use std::path::PathBuf;
+
+pub(crate) use decode::clean;
+pub(crate) use read::read;
+pub(crate) use write::{check_writable, write};
+
+/// Where a piece of source text comes from.
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    File(PathBuf),
+    /// Text given directly. Diagnostics show the name in place of a path.
+    Text {
+        name: String,
+        text: String,
+    },
+}
+
+/// The system's reason, without its error number.
+fn plain_cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or(&text).to_lowercase()
+}
