@@ -103,6 +103,43 @@ pub(crate) enum BinaryOperator {
     Or,
 }
 
+impl UnaryOperator {
+    /// How tightly it binds in the rule language, on the scale of [`BinaryOperator::precedence`].
+    pub fn precedence(self) -> u8 {
+        match self {
+            Self::Not => 3,
+            Self::Negate => 7,
+        }
+    }
+}
+
+impl BinaryOperator {
+    /// How tightly it binds in the rule language.
+    pub fn precedence(self) -> u8 {
+        match self {
+            Self::Or => 1,
+            Self::And => 2,
+            Self::Compare(_) => 4,
+            Self::Add | Self::Subtract => 5,
+            Self::Multiply | Self::Divide | Self::FloorDivide | Self::Remainder => 6,
+        }
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Or => "or",
+            Self::And => "and",
+            Self::Compare(relation) => relation.sign(),
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::FloorDivide => "//",
+            Self::Remainder => "%",
+        }
+    }
+}
+
 /// A function written in Rust. Each front end has its own table of them.
 #[derive(Debug)]
 pub(crate) struct Native {

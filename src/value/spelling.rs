@@ -24,7 +24,10 @@ pub(crate) fn quote(text: &str) -> String {
     let composed = unicode_normalization::is_nfc(text);
     let mut quoted = String::from('"');
     for character in text.chars() {
+        // An accent would merge with the letter of the escape before it.
+        let would_merge = !character.is_ascii() && (quoted.ends_with("\\n") || quoted.ends_with("\\t"));
         match character {
+            _ if would_merge => quoted.extend(character.escape_unicode()),
             '"' | '\\' | '{' => quoted.extend(['\\', character]),
             '\n' => quoted.push_str("\\n"),
             '\t' => quoted.push_str("\\t"),

@@ -1,0 +1,151 @@
+//! Loading a program: finding its files, then lowering them.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::lower::Lowering;
+use super::parse::{self, Form, Node, Reader};
+use super::report::Problem;
+use super::with_stack_for;
+use crate::program::{Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary};
+use crate::text::{self, Origin};
+use crate::value::{Datum, Symbols};
+
+/// Reads, checks and lowers a program. It gives the declarations and warnings, or else the errors.
+///
+/// After an error the vocabulary and symbols are half changed, so they should be copies.
+pub(crate) fn load(
+    origins: &[Origin],
+    overrides: &[(String, Datum)],
+    vocabulary: &mut Vocabulary,
+    symbols: &mut Symbols,
+    limits: &Limits,
+) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
+    with_stack_for(limits.nesting, || {
+        let mut lowering = Lowering::new(vocabulary, symbols, limits);
+        let mut files = Files::default();
+        origins.iter().for_each(|origin| files.gather(origin, &mut lowering));
+        lower(&files, overrides, &mut lowering);
+        let warnings = lowering.report.finish(&lowering.vocabulary.sources)?;
+        Ok((lowering.declarations, warnings))
+    })
+}
+
+fn lower(files: &Files, overrides: &[(String, Datum)], lowering: &mut Lowering<'_>) {
+    let definitions = files.definitions.iter().filter_map(|place| place.reader().declaration(&mut lowering.report));
+    let definitions: Vec<Node<'_>> = definitions.collect();
+    lowering.definitions(&definitions, overrides, files.is_incomplete);
+    for place in &files.others {
+        let mut reader = place.reader();
+        while let Some(keyword) = reader.next_keyword().filter(|_| !lowering.report.is_full()) {
+            if keyword == "facts" {
+                lowering.facts(&mut reader);
+            } else if let Some(node) = reader.declaration(&mut lowering.report) {
+                lowering.declaration(&node);
+            }
+        }
+    }
+    lowering.check_inheritance();
+}
+
+/// Where a declaration stands.
+struct Place {
+    source: Arc<SourceFile>,
+    file: FileId,
+    range: Range<usize>,
+    is_unclosed: bool,
+}
+
+impl Place {
+    fn reader(&self) -> Reader<'_> {
+        Reader::new(&self.source.text, self.file, self.range.clone(), self.is_unclosed)
+    }
+}
+
+enum Step {
+    Use(PathBuf, Span),
+    Definition(Place),
+    Other(Place),
+}
+
+/// The declarations of all files, with those of a used file in the place of its `use`.
+#[derive(Default)]
+struct Files {
+    seen: FxHashSet<PathBuf>,
+    definitions: Vec<Place>,
+    others: Vec<Place>,
+    /// Whether a file or a definition could not be read, so that a missing name is no news.
+    is_incomplete: bool,
+}
+
+impl Files {
+    fn gather(&mut self, origin: &Origin, lowering: &mut Lowering<'_>) {
+        let mut pending = match origin {
+            Origin::File(path) => vec![Step::Use(path.clone(), Span::NOWHERE)],
+            Origin::Text { name, text } if text.len() > lowering.limits.file_size => {
+                let message =
+                    format!("`{name}` is larger than the file-size limit of {} bytes", lowering.limits.file_size);
+                return lowering.report.add(Problem::error(message, Span::NOWHERE, ""));
+            }
+            Origin::Text { name, text } => self.survey(name.clone(), text::clean(text), Path::new(""), lowering),
+        };
+        while let Some(step) = pending.pop() {
+            match step {
+                Step::Use(path, span) => pending.extend(self.open(&path, span, lowering)),
+                Step::Definition(place) => self.definitions.push(place),
+                Step::Other(place) => self.others.push(place),
+            }
+        }
+    }
+
+    fn open(&mut self, path: &Path, span: Span, lowering: &mut Lowering<'_>) -> Vec<Step> {
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if !self.seen.insert(real_path.clone()) {
+            return Vec::new();
+        }
+        // Spans count bytes in 32 bits, and decoding can make a text three times as long.
+        match text::read(path, lowering.limits.file_size.min(u32::MAX as usize / 4)) {
+            Ok(text) => {
+                let home = if path.is_symlink() { &real_path } else { path };
+                self.survey(path.display().to_string(), text, home.parent().unwrap_or(Path::new("")), lowering)
+            }
+            Err(cause) => {
+                let advice =
+                    (span != Span::NOWHERE).then_some("a path in `use` starts from the folder of its own file");
+                lowering.report.add(Problem::error(cause, span, "used here").maybe_help(advice));
+                self.is_incomplete = true;
+                Vec::new()
+            }
+        }
+    }
+
+    /// The steps of one file, last first. The bulk of it is not parsed yet.
+    fn survey(&mut self, name: String, text: String, folder: &Path, lowering: &mut Lowering<'_>) -> Vec<Step> {
+        let file = lowering.vocabulary.sources.add(name, text);
+        let Some(source) = lowering.vocabulary.sources.file(file).cloned() else { return Vec::new() };
+        let place = |range, is_unclosed| Place { source: Arc::clone(&source), file, range, is_unclosed };
+        let mut steps = Vec::new();
+        let errors = lowering.report.error_count();
+        for mut reader in parse::readers(&source.text, file, lowering.limits.nesting, &mut lowering.report) {
+            while let Some(keyword) = reader.next_keyword().filter(|_| !lowering.report.is_full()) {
+                if matches!(keyword, "rule" | "facts" | "episode") {
+                    steps.push(Step::Other(place(reader.rest(), reader.is_unclosed)));
+                    break;
+                }
+                let Some(node) = reader.declaration(&mut lowering.report) else { continue };
+                let place = place(node.span.start as usize..node.span.end as usize, false);
+                steps.push(match node.form {
+                    Form::use_file => Step::Use(folder.join(lowering.name(node.last())), node.last().span),
+                    Form::param | Form::function | Form::input_function => Step::Definition(place),
+                    _ => Step::Other(place),
+                });
+            }
+        }
+        self.is_incomplete |= lowering.report.error_count() > errors;
+        steps.reverse();
+        steps
+    }
+}

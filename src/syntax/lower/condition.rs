@@ -1,0 +1,99 @@
+//! Lowering lists of conditions, groups and aggregates.
+
+use super::Lowering;
+use super::scope::each_binder;
+use crate::program::{Aggregation, Condition, ConditionKind, Expr, Span, Term};
+use crate::syntax::parse::{Form, Node, too_deep};
+use crate::value::Symbol;
+
+impl Lowering<'_> {
+    /// Brings into sight the variables that these conditions bind, so that their order does not matter.
+    pub(super) fn declare_binders<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'n>>) -> Vec<&'n str> {
+        let mut declared = Vec::new();
+        for node in nodes {
+            each_binder(node, &mut |variable| {
+                if !self.scope.visible.contains_key(variable.name()) {
+                    self.scope.declare(variable.name());
+                    declared.push(variable.name());
+                }
+            });
+        }
+        declared
+    }
+
+    /// Lowers a group or a lone condition in a scope of its own, which an aggregate's operand shares.
+    fn group(&mut self, node: &Node<'_>, operand: Option<&Node<'_>>) -> (Vec<Condition>, Option<Expr>) {
+        let nodes: Vec<_> = if node.form == Form::group { node.items().collect() } else { vec![node] };
+        if nodes.is_empty() {
+            self.error("this group is empty", node.span, "no conditions", "put a condition in it, or remove it");
+        }
+        let declared = self.declare_binders(nodes.iter().copied());
+        self.scope.depth += 1;
+        let mut conditions = Vec::new();
+        nodes.into_iter().for_each(|node| self.condition(node, &mut conditions));
+        let operand = operand.map(|operand| self.expression(operand));
+        self.scope.depth -= 1;
+        for name in declared {
+            self.scope.visible.remove(name);
+        }
+        (conditions, operand)
+    }
+
+    pub(super) fn condition(&mut self, node: &Node<'_>, out: &mut Vec<Condition>) {
+        let kind = match node.form {
+            Form::condition if node.parts.len() == 1 => return self.condition(node.last(), out),
+            Form::condition => return out.extend(self.quantified(node)),
+            Form::test => ConditionKind::Test(self.expression(node.last())),
+            Form::binding => self.binding(node),
+            Form::alternatives => {
+                ConditionKind::Any(node.all(Form::group).map(|group| self.group(group, None).0).collect())
+            }
+            Form::STUCK => ConditionKind::Element([self.scope.level(), Symbol::IS_STUCK.into(), Symbol::TRUE.into()]),
+            Form::about => return self.about(node, out),
+            _ => return self.pattern(node, out),
+        };
+        out.push(Condition::new(kind, node.span));
+    }
+
+    fn quantified(&mut self, node: &Node<'_>) -> Option<Condition> {
+        let (body, quantifiers) = node.parts.split_last()?;
+        if self.scope.depth + quantifiers.len() > self.nesting() {
+            self.report.add(too_deep(quantifiers[0].span, self.nesting()));
+            return None;
+        }
+        self.scope.depth += quantifiers.len() - 1;
+        let (mut conditions, _) = self.group(body, None);
+        self.scope.depth -= quantifiers.len() - 1;
+        for word in quantifiers.iter().rev() {
+            let kind = if word.form == Form::NOT {
+                ConditionKind::Not(conditions)
+            } else {
+                ConditionKind::Any(vec![conditions])
+            };
+            conditions = vec![Condition::new(kind, Span { start: word.span.start, ..node.span })];
+        }
+        conditions.pop()
+    }
+
+    fn binding(&mut self, node: &Node<'_>) -> ConditionKind {
+        let result = Term::from(self.binder(&node.parts[1]));
+        let value = node.last();
+        match value.form {
+            Form::score_of => {
+                ConditionKind::Element([self.variable(value.last()).into(), Symbol::SCORE.into(), result])
+            }
+            Form::aggregate => {
+                let aggregation = match value.parts[0].text {
+                    "count" => Aggregation::Count,
+                    "sum" => Aggregation::Sum,
+                    "min" => Aggregation::Min,
+                    "max" => Aggregation::Max,
+                    _ => Aggregation::Mean,
+                };
+                let (conditions, operand) = self.group(value.last(), value.part(Form::expression));
+                ConditionKind::Aggregate { result, aggregation, operand, conditions }
+            }
+            _ => ConditionKind::Let(result, self.expression(value)),
+        }
+    }
+}

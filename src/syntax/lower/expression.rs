@@ -1,0 +1,244 @@
+//! Lowering expressions.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use super::Lowering;
+use super::scope::Place;
+use crate::program::{BUILTINS, BinaryOperator, Expr, Relation, Span, Term, UnaryOperator, did_you_mean};
+use crate::syntax::parse::{Form, Node, too_deep};
+use crate::syntax::report::Problem;
+use crate::value::{Datum, Value};
+
+/// A chain such as `a + b + c` nests without brackets, so it may run to this many times the nesting limit.
+const CHAIN_ALLOWANCE: usize = 8;
+
+const STAND_IN: Expr = Expr::Term(Term::Constant(Value::Int(1)));
+
+pub(super) fn relation(sign: &str) -> Relation {
+    use Relation::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+    [NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual]
+        .into_iter()
+        .find(|relation| relation.sign() == sign)
+        .unwrap_or(Equal)
+}
+
+fn binary_operator(node: &Node<'_>) -> BinaryOperator {
+    match node.text {
+        "or" => BinaryOperator::Or,
+        "and" => BinaryOperator::And,
+        "+" => BinaryOperator::Add,
+        "-" => BinaryOperator::Subtract,
+        "*" => BinaryOperator::Multiply,
+        "/" => BinaryOperator::Divide,
+        "//" => BinaryOperator::FloorDivide,
+        "%" => BinaryOperator::Remainder,
+        sign => BinaryOperator::Compare(relation(sign)),
+    }
+}
+
+/// No less than the depth of the expression that this lowers to.
+fn depth(node: &Node<'_>) -> usize {
+    let links = |part: &&Node<'_>| {
+        matches!(
+            part.form,
+            Form::arithmetic | Form::relation | Form::AND | Form::OR | Form::NOT | Form::minus | Form::IF
+        )
+    };
+    let own = node.parts.iter().filter(links).count() + usize::from(matches!(node.form, Form::call | Form::string));
+    own + node.parts.iter().map(depth).max().unwrap_or(0)
+}
+
+impl Lowering<'_> {
+    /// Lowers a whole expression, or an operand that stands alone.
+    pub(super) fn expression(&mut self, node: &Node<'_>) -> Expr {
+        if depth(node) > self.nesting() * CHAIN_ALLOWANCE {
+            self.report.add(too_deep(Span { end: node.span.start + 1, ..node.span }, self.nesting()));
+            return STAND_IN;
+        }
+        self.operand(node)
+    }
+
+    fn operand(&mut self, node: &Node<'_>) -> Expr {
+        match node.form {
+            Form::expression | Form::sum => self.chain(&mut node.parts.as_slice(), 0),
+            Form::parenthesised | Form::branch | Form::interpolation => self.operand(&node.parts[1]),
+            Form::variable => self.variable(node).into(),
+            Form::parameter => self.parameter(node),
+            Form::number => self.number(node).into(),
+            Form::string => self.string(node),
+            Form::choice => self.choice(node),
+            Form::call => self.call(node),
+            _ => self.symbol(node).into(),
+        }
+    }
+
+    /// Takes operands from the front, for as long as their operators bind more tightly than `floor`.
+    fn chain(&mut self, rest: &mut &[Node<'_>], floor: u8) -> Expr {
+        let Some(first) = rest.split_off_first() else { return STAND_IN };
+        let mut left = match first.form {
+            Form::NOT | Form::minus => {
+                let operator = if first.form == Form::NOT { UnaryOperator::Not } else { UnaryOperator::Negate };
+                Expr::Unary(operator, Box::new(self.chain(rest, operator.precedence())))
+            }
+            _ => self.operand(first),
+        };
+        let mut has_compared = false;
+        while let Some(sign) = rest.first().filter(|sign| binary_operator(sign).precedence() > floor) {
+            if sign.form == Form::relation && std::mem::replace(&mut has_compared, true) {
+                self.error(
+                    "comparisons cannot be chained",
+                    sign.span,
+                    "a second comparison",
+                    "write `a < b and b < c`",
+                );
+            }
+            *rest = &rest[1..];
+            let operator = binary_operator(sign);
+            left = Expr::binary(operator, left, self.chain(rest, operator.precedence()));
+        }
+        left
+    }
+
+    fn choice(&mut self, node: &Node<'_>) -> Expr {
+        let arms: Vec<_> = node
+            .all(Form::expression)
+            .zip(node.all(Form::branch))
+            .map(|(test, value)| (self.operand(test), self.operand(value)))
+            .collect();
+        let otherwise = self.operand(node.last());
+        arms.into_iter().rfold(otherwise, |otherwise, (test, value)| Expr::If(Box::new([test, value, otherwise])))
+    }
+
+    pub(super) fn number(&mut self, node: &Node<'_>) -> Value {
+        let digits = node.text.replace('_', "");
+        let (value, advice) = if digits.contains(['.', 'e', 'E']) {
+            (
+                digits.parse().ok().filter(|float: &f64| float.is_finite()).map(Value::Float),
+                "floats go up to about 1.8e308",
+            )
+        } else {
+            (digits.parse().ok().map(Value::Int), "integers have 64 bits; add `.0` for a float, or quotes for text")
+        };
+        value.unwrap_or_else(|| {
+            self.error("this number is too large", node.span, "out of range", advice);
+            Value::Int(1)
+        })
+    }
+
+    fn parameter(&mut self, node: &Node<'_>) -> Expr {
+        let name = node.name();
+        if let Some(place) = self.vocabulary.parameters.get_index_of(name) {
+            return Expr::Parameter(place as u32);
+        }
+        if self.is_incomplete || self.report.is_full() {
+            return STAND_IN;
+        }
+        let advice = did_you_mean("$", name, self.vocabulary.parameters.keys().map(|name| &**name))
+            .unwrap_or_else(|| format!("declare it with a default: `param {name} = …`"));
+        self.error(format!("there is no parameter `${name}`"), node.span, "not declared", advice);
+        STAND_IN
+    }
+
+    fn string(&mut self, node: &Node<'_>) -> Expr {
+        let mut parts = Vec::new();
+        let mut text = String::new();
+        for part in &node.parts {
+            if part.form != Form::interpolation {
+                text += &self.characters(part);
+                continue;
+            }
+            let value = self.operand(part);
+            if let Expr::Term(Term::Constant(constant)) = value {
+                text += &Datum::from_value(constant, self.symbols).to_string();
+            } else {
+                parts.extend((!text.is_empty()).then(|| self.literal(&std::mem::take(&mut text), node.span)));
+                parts.push(value);
+            }
+        }
+        if parts.is_empty() {
+            return self.literal(&text, node.span);
+        }
+        parts.extend((!text.is_empty()).then(|| self.literal(&text, node.span)));
+        Expr::Text(parts)
+    }
+
+    fn literal(&mut self, text: &str, span: Span) -> Expr {
+        let limit = self.limits.string_length;
+        if text.len() > limit {
+            let message = format!("this string is longer than the string-length limit of {limit} bytes");
+            self.error(
+                message,
+                Span { end: span.start + 1, ..span },
+                "it starts here",
+                "shorten it, or raise the limit",
+            );
+        }
+        self.symbols.intern(text).into()
+    }
+
+    /// The text that a part of a string stands for.
+    pub(super) fn characters<'t>(&mut self, part: &Node<'t>) -> Cow<'t, str> {
+        let Some(escape) = part.text.strip_prefix('\\') else { return part.text.into() };
+        let code = || u32::from_str_radix(escape.strip_prefix("u{")?.strip_suffix('}')?, 16).ok();
+        match escape {
+            "n" => "\n".into(),
+            "t" => "\t".into(),
+            "\"" | "\\" | "{" | "}" => escape.into(),
+            _ => code().and_then(char::from_u32).map(|character| character.to_string().into()).unwrap_or_else(|| {
+                let advice = r#"the escapes are `\"`, `\\`, `\n`, `\t`, `\{`, `\}` and `\u{e9}`"#;
+                self.error(format!("`{}` is not an escape", part.text), part.span, "unknown escape", advice);
+                Cow::default()
+            }),
+        }
+    }
+
+    /// A program's own function hides a built-in one, so that new built-ins break no program.
+    fn call(&mut self, node: &Node<'_>) -> Expr {
+        let name = node.parts[0].text;
+        let arguments: Vec<_> = node.items().map(|argument| self.operand(argument)).collect();
+        let given = arguments.len();
+        let (call, arity, draws) = if let Some((place, _, function)) = self.vocabulary.functions.get_full(name) {
+            (Expr::Call(place as u32, arguments), function.parameters.len()..=function.parameters.len(), function.draws)
+        } else if let Some(native) = BUILTINS.iter().find(|native| native.name == name) {
+            (Expr::Native(native, arguments), native.arity.clone(), native.draws)
+        } else if self.is_incomplete || self.report.is_full() {
+            return STAND_IN;
+        } else {
+            let known =
+                self.vocabulary.functions.keys().map(|name| &**name).chain(BUILTINS.iter().map(|native| native.name));
+            let advice = did_you_mean("", name, known).unwrap_or_else(|| format!("declare it: `fn {name}(?x) = …`"));
+            self.error(format!("there is no function `{name}`"), node.parts[0].span, "not declared", advice);
+            return STAND_IN;
+        };
+        if !arity.contains(&given) {
+            let message = format!("`{name}` takes {}, but is given {given}", describe_arity(&arity));
+            self.report.add(Problem::error(message, node.span, ""));
+            return STAND_IN;
+        }
+        if draws && matches!(self.scope.place, Place::Condition | Place::Declaration) {
+            self.misplaced_draw(node);
+        }
+        call
+    }
+
+    fn misplaced_draw(&mut self, call: &Node<'_>) {
+        let name = call.parts[0].text;
+        let message = format!("`{name}` draws a random number, which only an action after `then` may do");
+        let mut problem = Problem::error(message, call.span, "drawn here");
+        if let Some(function) = self.vocabulary.functions.get(name) {
+            problem = problem.also(function.span, "this function draws, or calls one that does");
+        }
+        self.report
+            .add(problem.help("draw in an action and keep the result in a fact, as in `add roll { value: random() }`"));
+    }
+}
+
+fn describe_arity(arity: &RangeInclusive<usize>) -> String {
+    let plural = |count: usize| if count == 1 { "1 argument".to_owned() } else { format!("{count} arguments") };
+    match (*arity.start(), *arity.end()) {
+        (least, usize::MAX) => format!("at least {}", plural(least)),
+        (least, most) if least == most => plural(least),
+        (least, most) => format!("{least} to {most} arguments"),
+    }
+}

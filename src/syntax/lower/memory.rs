@@ -1,0 +1,184 @@
+//! Lowering what memory starts with: facts, frames and episodes.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Lowering;
+use super::action::values;
+use crate::program::{Episode, Frame, Span, did_you_mean};
+use crate::syntax::parse::{Form, Node, Reader};
+use crate::syntax::report::Problem;
+use crate::value::{Datum, ObjectId, Scene, SceneObject, Symbol, Value};
+
+/// A scene whose objects may be mentioned before they are named.
+#[derive(Default)]
+struct Draft<'t> {
+    scene: Scene,
+    names: IndexMap<&'t str, (ObjectId, Span)>,
+    mentions: Vec<Mention<'t>>,
+}
+
+struct Mention<'t> {
+    name: &'t str,
+    span: Span,
+    object: usize,
+    slot: usize,
+}
+
+impl Lowering<'_> {
+    /// Reads a `facts` block a fact at a time, since it may be huge.
+    pub fn facts(&mut self, reader: &mut Reader<'_>) {
+        let mut draft = Draft::default();
+        let mut next = reader.read(Form::facts_start, &mut self.report);
+        while let Some(node) = next {
+            if node.parts[0].form == Form::close_brace {
+                let scene = self.finish(&mut draft);
+                return self.declarations.facts.push(scene);
+            }
+            node.all(Form::fact).for_each(|fact| self.fact(fact, &mut draft));
+            next = reader.read(Form::next_fact, &mut self.report);
+        }
+    }
+
+    fn fact<'t>(&mut self, node: &Node<'t>, draft: &mut Draft<'t>) {
+        let kind =
+            Some(&node.unnamed()[0]).filter(|kind| kind.form != Form::slots).map(|kind| self.kind(kind, "a kind"));
+        let object = self.object(kind, node.part(Form::slots), draft);
+        if let Some(name) = node.naming()
+            && let Some((_, first)) = draft.names.insert(name.name(), (object, name.span))
+        {
+            self.declared_twice("facts", name, first);
+        }
+    }
+
+    fn object<'t>(&mut self, kind: Option<Symbol>, slots: Option<&Node<'t>>, draft: &mut Draft<'t>) -> ObjectId {
+        let id = draft.scene.push(SceneObject { kind, slots: Vec::new() });
+        let object = id.index as usize;
+        let mut filled = Vec::new();
+        for slot in slots.into_iter().flat_map(Node::items) {
+            let attribute = self.constant(&slot.parts[0]).unwrap_or(Value::FALSE);
+            for node in values(slot) {
+                let value = match node.alone().form {
+                    Form::slots => self.object(None, Some(node), draft).into(),
+                    Form::variable => {
+                        draft.mentions.push(Mention { name: node.name(), span: node.span, object, slot: filled.len() });
+                        Value::FALSE
+                    }
+                    _ => self.constant(node).unwrap_or(Value::FALSE),
+                };
+                filled.push((attribute, value));
+            }
+        }
+        draft.scene.objects[object].slots = filled;
+        id
+    }
+
+    fn finish(&mut self, draft: &mut Draft<'_>) -> Scene {
+        for Mention { name, span, object, slot } in draft.mentions.drain(..) {
+            if let Some(&(named, _)) = draft.names.get(name) {
+                draft.scene.objects[object].slots[slot].1 = named.into();
+            } else if !self.report.is_full() {
+                let advice = did_you_mean("?", name, draft.names.keys().copied()).unwrap_or_else(|| {
+                    format!("name a fact in the same `facts` block, as in `?{name} = block {{ … }}`")
+                });
+                self.error(
+                    format!("`?{name}` is unbound: it names no fact of this block"),
+                    span,
+                    "unknown here",
+                    advice,
+                );
+            }
+        }
+        std::mem::take(&mut draft.scene)
+    }
+
+    pub(super) fn frame(&mut self, node: &Node<'_>) {
+        let name = self.frame_name(&node.parts[1]);
+        let parents = node.all(Form::parents).flat_map(Node::items).map(|parent| self.frame_name(parent)).collect();
+        let mut draft = Draft::default();
+        self.object(None, node.part(Form::slots), &mut draft);
+        let frame = Frame { name, parents, slots: self.finish(&mut draft) };
+        let key = self.show(name).into();
+        match self.earlier(Form::frame, key, node.parts[1].span, self.declarations.frames.len()) {
+            None => self.declarations.frames.push(frame),
+            Some((_, place)) if self.declarations.frames[place] == frame => {}
+            Some((first, _)) => self.declared_twice("frames", &node.parts[1], first),
+        }
+    }
+
+    fn frame_name(&mut self, node: &Node<'_>) -> Value {
+        if node.form == Form::number { self.number(node) } else { self.symbol(node).into() }
+    }
+
+    fn show(&self, value: Value) -> String {
+        Datum::from_value(value.as_whole().map_or(value, Value::Int), self.symbols).to_source()
+    }
+
+    /// Reports each frame that is its own ancestor.
+    pub fn check_inheritance(&mut self) {
+        let frames = &self.declarations.frames;
+        let mut unvisited: IndexMap<_, _> =
+            frames.iter().rev().map(|frame| (frame.name, frame.parents.iter())).collect();
+        while let Some((start, parents)) = unvisited.pop() {
+            let mut path = IndexMap::from([(start, parents)]);
+            while let Some((_, parents)) = path.last_mut() {
+                let Some(parent) = parents.next() else {
+                    path.pop();
+                    continue;
+                };
+                if let Some(place) = path.get_index_of(parent).filter(|_| !self.report.is_full()) {
+                    let ring: Vec<_> = path.keys().skip(place).chain([parent]).map(|&name| self.show(name)).collect();
+                    let span = self
+                        .declared
+                        .get(&(Form::frame, ring[0].as_str().into()))
+                        .map_or(Span::NOWHERE, |first| first.0);
+                    let problem = Problem::error(format!("frame `{}` inherits from itself", ring[0]), span, "");
+                    self.report.add(problem.help(format!("break the ring: {}", ring.join(" is "))));
+                } else if let Some(parents) = unvisited.swap_remove(parent) {
+                    path.insert(*parent, parents);
+                }
+            }
+        }
+    }
+
+    pub(super) fn episode(&mut self, node: &Node<'_>) {
+        let (Some(did), Some(outcome)) = (node.part(Form::did), node.part(Form::outcome)) else { return };
+        let mut draft = Draft::default();
+        node.all(Form::facts).flat_map(|facts| facts.all(Form::fact)).for_each(|fact| self.fact(fact, &mut draft));
+        let fact_count = draft.scene.objects.len();
+        let name = self.kind(&did.parts[1], "an operator");
+        let operator = self.object(Some(name), did.part(Form::slots), &mut draft);
+        let mut facts = self.finish(&mut draft);
+        let operator = reached_from(operator, &facts);
+        facts.objects.truncate(fact_count);
+        let value = self.constant(&outcome.parts[1]);
+        if value.is_some_and(|value| value.as_float().is_none()) {
+            self.error("an outcome must be a number", outcome.parts[1].span, "", "below 0 is bad, and above 0 is good");
+        }
+        let note = outcome.parts.get(2).and_then(|note| self.constant(note));
+        let note = note.map(|note| Datum::from_value(note, self.symbols).to_string().into());
+        let outcome = value.and_then(Value::as_float).unwrap_or_default();
+        let episode = Episode { name: self.name(&node.parts[1]).into(), facts, operator, outcome, note };
+        match self.earlier(Form::episode, episode.name.clone(), node.parts[1].span, self.declarations.episodes.len()) {
+            None => self.declarations.episodes.push(episode),
+            Some((_, place)) if self.declarations.episodes[place] == episode => {}
+            Some((first, _)) => self.declared_twice("episodes", &node.parts[1], first),
+        }
+    }
+}
+
+/// A copy of an object, with all that it reaches as nested objects.
+fn reached_from(root: ObjectId, scene: &Scene) -> Scene {
+    let mut reached = IndexSet::from([root]);
+    let mut copy = Scene::default();
+    while let Some(&id) = reached.get_index(copy.objects.len()) {
+        let mut object = scene.objects[id.index as usize].clone();
+        object.kind = object.kind.filter(|_| id == root);
+        for (_, value) in &mut object.slots {
+            if let Value::Object(inner) = value {
+                *inner = ObjectId::first(reached.insert_full(*inner).0 as u32);
+            }
+        }
+        copy.push(object);
+    }
+    copy
+}

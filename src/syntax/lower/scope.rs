@@ -1,0 +1,166 @@
+//! Which variable a name means, and why it means none.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use crate::program::{Span, Term, Variable, did_you_mean};
+use crate::syntax::parse::{Form, Node};
+use crate::syntax::report::Problem;
+
+#[derive(Default)]
+pub(super) struct Scope {
+    pub names: Vec<Arc<str>>,
+    pub visible: FxHashMap<Arc<str>, Variable>,
+    /// Names that are bound out of sight: where, and inside what.
+    pub hidden: FxHashMap<Arc<str>, (Span, Hidden)>,
+    pub place: Place,
+    /// The rule's own state, unless it is of the top level.
+    pub level: Option<Variable>,
+    /// The state above, once something has needed it.
+    pub parent: Option<(Variable, Span)>,
+    pub within: Option<Span>,
+    /// How many groups enclose the condition being lowered.
+    pub depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Hidden {
+    Group(&'static str),
+    Action,
+}
+
+/// Where an expression stands.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Place {
+    #[default]
+    Declaration,
+    Function,
+    Condition,
+    Action,
+}
+
+impl Scope {
+    pub fn anonymous(&mut self) -> Variable {
+        self.names.push(Arc::default());
+        Variable(self.names.len() as u32 - 1)
+    }
+
+    /// `?_` is a new variable each time.
+    pub fn declare(&mut self, name: &str) -> Variable {
+        let variable = self.anonymous();
+        if name != "_" {
+            self.names[variable.index()] = name.into();
+            self.visible.insert(Arc::clone(&self.names[variable.index()]), variable);
+        }
+        variable
+    }
+
+    pub fn level(&self) -> Term {
+        self.level.map_or(Term::TOP, Term::Variable)
+    }
+
+    /// Notes where groups and actions bind variables, for the error if one is used out of their reach.
+    pub fn note_hidden(&mut self, node: &Node<'_>, inside: Option<Hidden>) {
+        let inside = inside.or(match (node.form, node.parts.first().map(|first| first.form)) {
+            (Form::condition, Some(Form::NOT)) => Some(Hidden::Group("a negation")),
+            (Form::condition, Some(Form::EXISTS)) => Some(Hidden::Group("`exists`")),
+            (Form::alternatives, _) => Some(Hidden::Group("`any`")),
+            (Form::aggregate, _) => Some(Hidden::Group("an aggregate")),
+            (Form::learn_rule, _) => Some(Hidden::Group("`learn rule`")),
+            _ => None,
+        });
+        let mut note = |variable: &Node<'_>, hidden| {
+            self.hidden.entry(variable.name().into()).or_insert((variable.span, hidden));
+        };
+        match (node.form, inside) {
+            (Form::condition, Some(hidden)) => each_binder(node.last(), &mut |variable| note(variable, hidden)),
+            (Form::create, None) => node.naming().into_iter().for_each(|variable| note(variable, Hidden::Action)),
+            (Form::assignment, None) => note(&node.parts[1], Hidden::Action),
+            _ => {}
+        }
+        node.parts.iter().for_each(|part| self.note_hidden(part, inside));
+    }
+}
+
+/// Visits the variables that a condition binds for those beside it.
+pub(super) fn each_binder<'a>(node: &'a Node<'a>, visit: &mut dyn FnMut(&'a Node<'a>)) {
+    let mut visit_all = |parts: &'a [Node<'a>]| parts.iter().for_each(|part| each_binder(part, visit));
+    match node.form {
+        Form::variable => visit(node),
+        Form::condition | Form::expression if node.parts.len() == 1 => visit_all(&node.parts),
+        Form::binding => visit_all(&node.parts[1..2]),
+        Form::about => visit_all(&node.parts[1..]),
+        Form::constraint => visit_all(&node.parts[..1]),
+        Form::pattern | Form::naming | Form::operator_pattern | Form::within | Form::known | Form::fact_pattern => {
+            visit_all(&node.parts);
+        }
+        Form::tests | Form::slot_test | Form::test_list => visit_all(&node.parts),
+        _ => {}
+    }
+}
+
+impl Lowering<'_> {
+    /// The variable that a name means where it is read.
+    pub(super) fn variable(&mut self, node: &Node<'_>) -> Variable {
+        self.scope.visible.get(node.name()).copied().unwrap_or_else(|| {
+            if !self.report.is_full() {
+                let problem = self.unbound(node);
+                self.report.add(problem);
+            }
+            self.scope.declare(node.name())
+        })
+    }
+
+    /// The variable that a name means where a condition binds it.
+    pub(super) fn binder(&mut self, node: &Node<'_>) -> Variable {
+        if node.name() == "_" { self.scope.anonymous() } else { self.variable(node) }
+    }
+
+    /// The variable that an action binds.
+    pub(super) fn new_variable(&mut self, node: &Node<'_>) -> Variable {
+        if self.scope.visible.contains_key(node.name()) {
+            let message = format!("`{}` is already bound", node.text);
+            self.error(message, node.span, "bound again here", "a variable keeps its value: choose a new name");
+        }
+        self.scope.declare(node.name())
+    }
+
+    fn unbound(&mut self, node: &Node<'_>) -> Problem {
+        let (text, name) = (node.text, node.name());
+        let problem = |message: String| Problem::error(message, node.span, "it has no value here");
+        if name == "_" {
+            return problem("`?_` matches anything and keeps nothing".to_owned()).help("give the variable a name");
+        }
+        match self.scope.hidden.get(name) {
+            Some(&(span, Hidden::Group(group))) => {
+                return problem(format!("`{text}` is unbound here: it is bound only inside {group}"))
+                    .also(span, format!("bound inside {group}, which binds nothing outside"))
+                    .help(format!("bind `{text}` in a pattern outside it too"));
+            }
+            Some(&(span, Hidden::Action)) => {
+                return problem(format!("`{text}` is unbound here: it is used before the action that binds it"))
+                    .also(span, "bound here")
+                    .help("actions run in order, after all conditions: bind it first");
+            }
+            None => {}
+        }
+        let mut names: Vec<&str> = self.scope.visible.keys().map(|name| &**name).collect();
+        names.sort_unstable();
+        let (cause, advice) = match self.scope.place {
+            Place::Declaration => {
+                ("only a rule or a function has variables", format!("a parameter is written `${name}`"))
+            }
+            Place::Function => ("it is not among the function's arguments", "add it to the arguments".to_owned()),
+            Place::Condition | Place::Action => (
+                "no condition gives it a value",
+                format!("bind it in a pattern, as in `{text} = kind` or `kind {{ attribute: {text} }}`, or with `let`"),
+            ),
+        };
+        let parameter =
+            self.vocabulary.parameters.contains_key(name).then(|| format!("did you mean the parameter `${name}`?"));
+        problem(format!("`{text}` is unbound: {cause}"))
+            .help(parameter.or_else(|| did_you_mean("?", name, names)).unwrap_or(advice))
+    }
+}

@@ -1,0 +1,109 @@
+//! From text to trees.
+//!
+//! pest holds many times its input in memory and stops at the first error, so it only ever sees one declaration.
+
+mod errors;
+mod split;
+mod tokens;
+mod tree;
+
+use std::ops::Range;
+
+use pest::Parser;
+
+use super::report::{Problem, Report};
+use super::words::DECLARATIONS;
+use crate::program::{FileId, Span};
+use split::{Flaw, Piece};
+pub(super) use tokens::{Tokens, is_follower};
+use tree::Grammar;
+pub(super) use tree::{Form, Node};
+
+/// No nesting limit counts for more than this, since the stack is sized by it.
+pub(super) const DEEPEST: usize = 4096;
+
+/// A place in a run of declarations.
+#[derive(Clone, Debug)]
+pub(super) struct Reader<'a> {
+    /// The file, up to the end of the piece.
+    text: &'a str,
+    file: FileId,
+    /// Where the declaration being read starts.
+    declaration: usize,
+    position: usize,
+    /// Whether a bracket in the piece is never closed.
+    pub is_unclosed: bool,
+}
+
+/// A reader for each piece of the file that is safe to parse.
+pub(super) fn readers<'a>(text: &'a str, file: FileId, nesting: usize, report: &mut Report) -> Vec<Reader<'a>> {
+    let nesting = nesting.min(DEEPEST);
+    let read = |Piece { range, is_unclosed, flaw }| {
+        let reader = Reader::new(text, file, range, is_unclosed);
+        let Some((flaw, place)) = flaw else { return Some(reader) };
+        report.add(reader.name_rule(match flaw {
+            Flaw::TooDeep => too_deep(Span::new(file, place), nesting),
+            Flaw::UnclosedString => errors::unclosed_string(&text[place.clone()], Span::new(file, place)),
+        }));
+        None
+    };
+    split::split(text, nesting).into_iter().filter_map(read).collect()
+}
+
+pub(super) fn too_deep(span: Span, nesting: usize) -> Problem {
+    Problem::error(format!("this is nested more deeply than the nesting limit of {nesting} allows"), span, "too deep")
+        .help("name the inner parts with `let`, a function or a variable, or raise the limit")
+}
+
+impl<'a> Reader<'a> {
+    /// The range must lie within that of one of the [`readers`], whose nesting has been checked.
+    pub fn new(text: &'a str, file: FileId, range: Range<usize>, is_unclosed: bool) -> Self {
+        Self { text: &text[..range.end], file, declaration: range.start, position: range.start, is_unclosed }
+    }
+
+    pub fn rest(&self) -> Range<usize> {
+        self.position..self.text.len()
+    }
+
+    /// Moves to the next declaration, and gives its first word.
+    pub fn next_keyword(&mut self) -> Option<&'a str> {
+        let token = Tokens::new(self.text, self.position).next()?;
+        (self.declaration, self.position) = (token.start, token.start);
+        Some(token.text)
+    }
+
+    /// Reads the declaration that [`Self::next_keyword`] found.
+    pub fn declaration(&mut self, report: &mut Report) -> Option<Node<'a>> {
+        self.read(Form::declaration, report)?.parts.pop()
+    }
+
+    /// Reads one form. After an error it moves on to the next line that starts a declaration.
+    pub fn read(&mut self, form: Form, report: &mut Report) -> Option<Node<'a>> {
+        self.position = Tokens::new(self.text, self.position).next().map_or(self.text.len(), |token| token.start);
+        let origin = Span::new(self.file, self.position..self.position);
+        match Grammar::parse(form, &self.text[self.position..]) {
+            Ok(mut pairs) => {
+                let node = Node::new(pairs.next()?, origin);
+                self.position = node.span.end as usize;
+                Some(node)
+            }
+            Err(error) => {
+                let (problem, place) = errors::explain(self, &error);
+                report.add(self.name_rule(problem));
+                self.position = Tokens::new(self.text, self.position)
+                    .filter(|token| token.start >= place && token.start > self.declaration)
+                    .find(|token| DECLARATIONS.contains(&token.text) && split::starts_line(self.text, *token))
+                    .map_or(self.text.len(), |token| token.start);
+                None
+            }
+        }
+    }
+
+    fn name_rule(&self, problem: Problem) -> Problem {
+        let mut words = Tokens::new(self.text, self.declaration).map(|token| token.text);
+        match (words.next(), words.next()) {
+            (Some("rule"), Some(name)) if name.starts_with(is_follower) => problem.in_rule(name),
+            _ => problem,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A rough scanner that accepts any text. It finds brackets before the parser runs, and context after it fails.
+
+use pest::unicode::XID_CONTINUE;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::syntax) struct Token<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    /// For a string, how deep its own brackets go.
+    pub depth: usize,
+    /// Whether this is a string that does not end on its line.
+    pub is_unclosed: bool,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+}
+
+/// Words, variables, whole strings and single signs, without comments and white space.
+#[derive(Clone)]
+pub(in crate::syntax) struct Tokens<'a> {
+    text: &'a str,
+    position: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str, position: usize) -> Self {
+        Self { text, position }
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let mut rest = self.text[self.position..].trim_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_, after)| after).trim_start();
+        }
+        let mut token = Token { start: self.text.len() - rest.len(), ..Token::default() };
+        let length = match rest.chars().next()? {
+            '"' => string_length(rest, &mut token),
+            '?' | '$' => 1 + name_length(&rest[1..]),
+            first if first.is_ascii_digit() => name_length(rest),
+            first if is_follower(first) => word_length(rest),
+            sign => sign.len_utf8(),
+        };
+        token.text = &rest[..length];
+        self.position = token.end();
+        Some(token)
+    }
+}
+
+pub(in crate::syntax) fn is_follower(character: char) -> bool {
+    if character.is_ascii() { character.is_ascii_alphanumeric() || character == '_' } else { XID_CONTINUE(character) }
+}
+
+fn name_length(text: &str) -> usize {
+    text.find(|character| !is_follower(character)).unwrap_or(text.len())
+}
+
+fn word_length(text: &str) -> usize {
+    let mut length = name_length(text);
+    while let Some(more @ 1..) = text[length..].strip_prefix('-').map(name_length) {
+        length += 1 + more;
+    }
+    length
+}
+
+/// Strings hold expressions, which hold strings.
+fn string_length(text: &str, token: &mut Token<'_>) -> usize {
+    let bytes = text.as_bytes();
+    let mut open = vec![b'"'];
+    let mut choices = 0;
+    let mut place = 1;
+    while let Some(&byte) = bytes.get(place).filter(|&&byte| byte != b'\n') {
+        match (open.last() == Some(&b'"'), byte) {
+            (true, b'\\') if bytes.get(place + 1).is_some_and(|&next| next != b'\n') => place += 1,
+            (true, b'"') | (false, b'}' | b')') => drop(open.pop()),
+            (true, b'{') | (false, b'{' | b'(' | b'"') => open.push(byte),
+            (false, b'#') => break,
+            (false, b'i')
+                if bytes[place..].starts_with(b"if") && starts_nested_choice(&text[..place], &text[place..]) =>
+            {
+                choices += 1
+            }
+            _ => {}
+        }
+        place += 1;
+        token.depth = token.depth.max(open.len().saturating_sub(1) + choices);
+        if open.is_empty() {
+            return place;
+        }
+    }
+    token.is_unclosed = true;
+    text.find('\n').unwrap_or(text.len())
+}
+
+/// Whether an `if` in a string may stand inside the test of another, which makes the parser recurse.
+fn starts_nested_choice(before: &str, rest: &str) -> bool {
+    let before = before.trim_end();
+    let follows_else = before.strip_suffix("else").is_some_and(|earlier| earlier.trim_end().ends_with('}'));
+    name_length(rest) == 2 && !follows_else && !before.ends_with(['{', '(', ','])
+}

@@ -1,0 +1,204 @@
+//! Printing actions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Printer, braced, with_slots};
+use crate::program::{Action, ActionKind, Expr, Persistence, Slots, Stance, Target, Term, Variable};
+use crate::value::Symbol;
+
+/// Objects that are written inside the one attribute that holds them.
+type Nested<'r> = FxHashMap<Variable, &'r Slots>;
+
+impl<'a> Printer<'a> {
+    pub(super) fn actions(&mut self) -> Vec<String> {
+        let nested = self.nested();
+        let actions: Vec<_> = self
+            .rule
+            .actions
+            .iter()
+            .filter(|action| action.binds().is_none_or(|bound| !nested.contains_key(&bound)))
+            .collect();
+        let mut lines = Vec::new();
+        let mut rest = actions.as_slice();
+        while let Some(first) = rest.first() {
+            let (run, after) = rest.split_at(run_length(rest));
+            if let Some(variable) =
+                first.binds().filter(|&bound| !self.names.is_anonymous(bound) || self.names.mentions(bound) > 1)
+            {
+                let hint = if let ActionKind::Create { mount: Some((_, kind)), .. } = first.kind {
+                    self.symbols.text(kind)
+                } else {
+                    "x"
+                };
+                self.names.declare(variable, hint);
+            }
+            lines.extend(self.action(run, &nested));
+            rest = after;
+        }
+        lines
+    }
+
+    fn nested(&self) -> Nested<'a> {
+        let values: FxHashSet<_> = self.rule.actions.iter().flat_map(slot_values).filter_map(Expr::as_term).collect();
+        let nest = |action: &'a Action| match &action.kind {
+            ActionKind::Create { variable, mount: None, slots } if self.names.is_anonymous(*variable) => {
+                (self.names.mentions(*variable) == 2 && values.contains(&Term::from(*variable)))
+                    .then_some((*variable, slots))
+            }
+            _ => None,
+        };
+        self.rule.actions.iter().filter_map(nest).collect()
+    }
+
+    /// One action, or a run of changes to one object.
+    fn action(&self, run: &[&Action], nested: &Nested<'_>) -> Option<String> {
+        let add = if self.rule.persistence == Persistence::Holding { "derive" } else { "add" };
+        let changes = || braced(&self.changes(run, nested));
+        Some(match &run[0].kind {
+            ActionKind::Let(variable, value) => {
+                format!("let {} = {}", self.names.spell(*variable), self.expression(value))
+            }
+            ActionKind::Create { variable, mount: None, slots } => {
+                format!("{} = {add} {}", self.names.spell(*variable), braced(&self.slots(slots, nested)))
+            }
+            ActionKind::Create { variable, mount: Some((state, kind)), slots } => {
+                let name = slots.iter().find(|(attribute, _)| *attribute == Symbol::NAME.into());
+                let head = match name {
+                    Some((_, name)) => format!("suggest {}", self.operator(name)),
+                    None => format!("{add} {}{}", self.scope(*state), self.kind(*kind)),
+                };
+                with_slots(&(self.names.naming(*variable) + &head), &self.slots(slots, nested))
+            }
+            ActionKind::Add { object, attribute, value }
+                if *attribute == Symbol::SUGGESTED.into() && *object == self.level =>
+            {
+                format!("suggest {}", self.operator(value))
+            }
+            ActionKind::Add { object, .. } => format!("{add} {} {}", self.term(*object), changes()),
+            ActionKind::Remove { object, .. } => format!("remove {} {}", self.term(*object), changes()),
+            ActionKind::Set { object, .. } => format!("set {} {}", self.term(*object), changes()),
+            ActionKind::Discard(object) => format!("remove {}", self.term(*object)),
+            ActionKind::SuggestLike { operator, .. } => format!("suggest {}", self.operator(operator)),
+            ActionKind::Prefer { stance, operator, referent, .. } => {
+                self.preference(*stance, operator, referent.as_ref(), nested)
+            }
+            ActionKind::Remember { frame, slots } => {
+                format!("remember {} {}", self.atom(frame), braced(&self.slots(slots, nested)))
+            }
+            ActionKind::Outcome { value, note } => {
+                let note = note.as_ref().map(|note| match note {
+                    Expr::Text(_) | Expr::Parameter(_) | Expr::Term(Term::Variable(_)) => {
+                        format!(" {}", self.expression(note))
+                    }
+                    _ => format!(" {}", self.string(std::slice::from_ref(note))),
+                });
+                format!("outcome {}{}", self.expression(value), note.unwrap_or_default())
+            }
+            ActionKind::Print(value) => format!("print {}", self.message(value)),
+            ActionKind::Write(parts) => format!("print {}", self.string(parts)),
+            ActionKind::Report(slots) => format!("report {}", braced(&self.slots(slots, nested))),
+            ActionKind::Halt => "halt".to_owned(),
+            ActionKind::Fail(cause) => format!("fail {}", self.message(cause)),
+            ActionKind::Learn { name, template, captures } => {
+                let printer =
+                    Printer::new(template, self.names.for_template(template, captures), self.vocabulary, self.symbols);
+                format!("learn rule {}{}", self.atom(name), printer.tail())
+            }
+            ActionKind::Interrupt | ActionKind::AllowLearning { .. } => return None,
+        })
+    }
+
+    fn preference(&self, stance: Stance, operator: &Target, referent: Option<&Target>, nested: &Nested<'_>) -> String {
+        let target = |target: &Target| match target {
+            Target::Value(value) => self.operator(value),
+            Target::Described { name, slots } => with_slots(&self.kind(*name), &self.slots(slots, nested)),
+        };
+        let operator = target(operator);
+        match (stance, referent) {
+            (Stance::Score, Some(Target::Value(term))) => format!("score {operator} by {}", self.expression(term)),
+            (Stance::Better, Some(other)) => format!("prefer {operator} over {}", target(other)),
+            (Stance::Worse, Some(other)) => format!("prefer {} over {operator}", target(other)),
+            (Stance::Dismiss | Stance::Prohibit, _) => format!("dismiss {operator}"),
+            (Stance::Worst, _) => format!("avoid {operator}"),
+            (Stance::Indifferent | Stance::IndifferentTo, _) => format!("either {operator}"),
+            _ => format!("prefer {operator}"),
+        }
+    }
+
+    fn operator(&self, operator: &Expr) -> String {
+        match operator {
+            Expr::Term(Term::Constant(value)) => value
+                .as_symbol()
+                .map_or_else(|| format!("({})", self.expression(operator)), |name| self.kind(name).into_owned()),
+            _ => self.atom(operator),
+        }
+    }
+
+    fn changes(&self, run: &[&Action], nested: &Nested<'_>) -> Vec<String> {
+        let (mut lines, mut slots) = (Vec::new(), Slots::new());
+        for action in run {
+            match &action.kind {
+                ActionKind::Set { attribute, values, .. } => lines.push(self.values(attribute, values.iter(), nested)),
+                ActionKind::Add { attribute, value, .. } | ActionKind::Remove { attribute, value, .. } => {
+                    slots.push((attribute.clone(), value.clone()));
+                }
+                _ => {}
+            }
+        }
+        lines.extend(self.slots(&slots, nested));
+        lines
+    }
+
+    fn slots(&self, slots: &Slots, nested: &Nested<'_>) -> Vec<String> {
+        let runs = slots.chunk_by(|left, right| left.0 == right.0).filter(|run| run[0].0 != Symbol::NAME.into());
+        runs.map(|run| self.values(&run[0].0, run.iter().map(|(_, value)| value), nested)).collect()
+    }
+
+    fn values<'e>(&self, attribute: &Expr, values: impl Iterator<Item = &'e Expr>, nested: &Nested<'_>) -> String {
+        let spell =
+            |value: &Expr| match value.as_term().and_then(Term::variable).and_then(|variable| nested.get(&variable)) {
+                Some(slots) => braced(&self.slots(slots, nested)),
+                None => self.expression(value),
+            };
+        match values.map(spell).collect::<Vec<_>>().as_slice() {
+            [only] => format!("{}: {only}", self.attribute(attribute)),
+            several => format!("{}: [{}]", self.attribute(attribute), several.join(", ")),
+        }
+    }
+}
+
+/// How many actions from the first can be written as one.
+fn run_length(actions: &[&Action]) -> usize {
+    use ActionKind::{Add, Remove, Set};
+    let mut replaced = FxHashSet::default();
+    let joins = |action: &&&Action| match (&actions[0].kind, &action.kind) {
+        (Add { object: first, .. }, Add { object, attribute, .. })
+        | (Remove { object: first, .. }, Remove { object, attribute, .. }) => {
+            first == object && *attribute != Symbol::SUGGESTED.into()
+        }
+        (Set { object: first, .. }, Set { object, attribute, .. }) => {
+            first == object && replaced.insert(attribute.clone())
+        }
+        _ => false,
+    };
+    actions.iter().take_while(joins).count().max(1)
+}
+
+/// The expressions that stand where a nested object may be written.
+fn slot_values(action: &Action) -> Vec<&Expr> {
+    fn of_slots(slots: &Slots) -> Vec<&Expr> {
+        slots.iter().map(|(_, value)| value).collect()
+    }
+    match &action.kind {
+        ActionKind::Create { slots, .. } | ActionKind::Remember { slots, .. } | ActionKind::Report(slots) => {
+            of_slots(slots)
+        }
+        ActionKind::Add { value, .. } => vec![value],
+        ActionKind::Set { values, .. } => values.iter().collect(),
+        ActionKind::Prefer { operator, referent, .. } => std::iter::once(operator)
+            .chain(referent)
+            .flat_map(|target| if let Target::Described { slots, .. } = target { of_slots(slots) } else { Vec::new() })
+            .collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,118 @@
+//! Printing lists of conditions.
+
+use super::pattern::List;
+use super::{Printer, indented};
+use crate::program::{Aggregation, BinaryOperator, Condition, ConditionKind, Expr, Relation, Term};
+use crate::value::Symbol;
+
+/// A group that is longer than this gets a line for each condition.
+const LONGEST_GROUP: usize = 80;
+
+impl Printer<'_> {
+    /// The conditions as source. Their variables stay in sight.
+    pub(super) fn conditions(&mut self, conditions: &[Condition]) -> Vec<String> {
+        let mut list = self.survey(conditions);
+        let mut lines = Vec::new();
+        // Tests wait for the pattern that can hold them; the second round prints any that none took.
+        for may_wait in [true, false] {
+            for place in 0..conditions.len() {
+                if !list.is_done(place) && !(may_wait && self.waits(&list, place)) {
+                    self.condition(&mut list, place, &mut lines);
+                }
+            }
+        }
+        lines
+    }
+
+    fn condition(&mut self, list: &mut List<'_>, place: usize, lines: &mut Vec<String>) {
+        let line = match &list.take(place).kind {
+            ConditionKind::Element([operator, link, score]) if *link == Symbol::SCORE.into() => {
+                return self.binding(*score, &format!("score of {}", self.term(*operator)), lines);
+            }
+            ConditionKind::Element(terms) => return lines.extend(self.element(list, place, *terms)),
+            ConditionKind::Compare(term, relation, expr) => self.comparison(*term, *relation, expr),
+            ConditionKind::OneOf(term, options) => {
+                let tests: Vec<_> =
+                    options.iter().map(|option| self.expression(&compare(*term, Relation::Equal, option))).collect();
+                format!("if {}", if tests.is_empty() { "false".to_owned() } else { tests.join(" or ") })
+            }
+            ConditionKind::Test(expr) => format!("if {}", self.expression(expr)),
+            ConditionKind::Let(term @ Term::Constant(_), expr) => self.comparison(*term, Relation::Equal, expr),
+            ConditionKind::Let(term, expr) => format!("let {} = {}", self.term(*term), self.expression(expr)),
+            ConditionKind::Not(inner) => self.quantified("not", inner),
+            ConditionKind::Any(branches) if branches.len() == 1 => self.quantified("exists", &branches[0]),
+            ConditionKind::Any(branches) => {
+                let groups: Vec<_> = branches.iter().map(|branch| group(&self.scoped(branch, None).0)).collect();
+                format!("any {}", groups.join(" or "))
+            }
+            ConditionKind::Aggregate { result, aggregation, operand, conditions } => {
+                let (inner, operand) = self.scoped(conditions, operand.as_ref());
+                let operand = operand.map(|operand| format!("{operand} of ")).unwrap_or_default();
+                return self.binding(*result, &format!("{} {operand}{}", word(*aggregation), group(&inner)), lines);
+            }
+        };
+        lines.push(line);
+    }
+
+    fn scoped(&mut self, conditions: &[Condition], operand: Option<&Expr>) -> (Vec<String>, Option<String>) {
+        let own: Vec<_> =
+            conditions.iter().flat_map(Condition::binds).filter(|&bound| !self.names.is_declared(bound)).collect();
+        let mut lines = self.conditions(conditions);
+        lines.extend(lines.is_empty().then(|| "if true".to_owned()));
+        let operand = operand.map(|operand| self.expression(operand));
+        own.into_iter().for_each(|variable| self.names.release(variable));
+        (lines, operand)
+    }
+
+    fn quantified(&mut self, word: &str, conditions: &[Condition]) -> String {
+        match self.scoped(conditions, None).0.as_slice() {
+            [only] if !only.starts_with("if ") && !only.starts_with("let ") => format!("{word} {only}"),
+            several => format!("{word} {}", group(several)),
+        }
+    }
+
+    /// Only a variable can follow `let`, so a constant becomes a test.
+    fn binding(&mut self, result: Term, value: &str, lines: &mut Vec<String>) {
+        let name =
+            if result.variable().is_some() { self.term(result) } else { format!("?{}", self.names.invent("value")) };
+        lines.push(format!("let {name} = {value}"));
+        lines.extend(result.variable().is_none().then(|| format!("if {name} == {}", self.term(result))));
+    }
+
+    /// A pattern's test as an `if`, where values that have no order must not become an error.
+    fn comparison(&self, term: Term, relation: Relation, expr: &Expr) -> String {
+        let test = self.expression(&compare(term, relation, expr));
+        let type_test = |side: Term| match side {
+            Term::Constant(value) => Some(if value.as_symbol().is_some() { "is-text" } else { "is-number" }),
+            Term::Variable(_) => None,
+        };
+        let (left, right) = (self.term(term), self.expression(expr));
+        match (type_test(term), expr.as_term().and_then(type_test)) {
+            _ if matches!(relation, Relation::Equal | Relation::NotEqual) => format!("if {test}"),
+            (_, Some(guard)) => format!("if {guard}({left}) and {test}"),
+            (Some(guard), None) => format!("if {guard}({right}) and {test}"),
+            (None, None) => format!("if comparable({left}, {right}) and {test}"),
+        }
+    }
+}
+
+fn compare(term: Term, relation: Relation, expr: &Expr) -> Expr {
+    Expr::binary(BinaryOperator::Compare(relation), term.into(), expr.clone())
+}
+
+fn word(aggregation: Aggregation) -> &'static str {
+    match aggregation {
+        Aggregation::Count => "count",
+        Aggregation::Sum => "sum",
+        Aggregation::Min => "min",
+        Aggregation::Max => "max",
+        Aggregation::Mean => "mean",
+    }
+}
+
+fn group(lines: &[String]) -> String {
+    match lines.join("  ") {
+        line if line.len() <= LONGEST_GROUP && !line.contains('\n') => format!("{{ {line} }}"),
+        _ => format!("{{\n{}}}", indented(lines, "  ")),
+    }
+}

@@ -1,0 +1,39 @@
+//! The words that the language keeps for itself.
+
+pub(super) const DECLARATIONS: [&str; 12] =
+    ["rule", "facts", "episode", "frame", "use", "param", "fn", "input", "break", "learn", "likeness", "irrelevant"];
+
+pub(super) const CONDITIONS: [&str; 14] = [
+    "not",
+    "exists",
+    "any",
+    "if",
+    "let",
+    "known",
+    "suggested",
+    "dismissed",
+    "doing",
+    "candidate",
+    "stuck",
+    "within",
+    "local",
+    "outer",
+];
+
+pub(super) const ACTIONS: [&str; 18] = [
+    "derive", "suggest", "dismiss", "prefer", "avoid", "either", "score", "add", "set", "remove", "remember",
+    "outcome", "report", "halt", "fail", "learn", "print", "let",
+];
+
+const FOR_LATER: [&str; 6] = ["recall", "forget", "reward", "imagine", "module", "for"];
+
+/// Why a word cannot name a kind or an operator, if it cannot.
+pub(super) fn reservation(word: &str) -> Option<&'static str> {
+    match word {
+        "then" => Some("starts a rule's actions"),
+        _ if CONDITIONS.contains(&word) => Some("starts a condition"),
+        _ if ACTIONS.contains(&word) => Some("starts an action"),
+        _ if FOR_LATER.contains(&word) => Some("is kept for later use"),
+        _ => None,
+    }
+}
