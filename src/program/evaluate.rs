@@ -16,6 +16,10 @@ pub(crate) trait Objects {
     fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum;
     /// Its attributes and values.
     fn contents(&self, object: ObjectId) -> Vec<(Value, Value)>;
+    /// The decisions made so far.
+    fn decisions(&self) -> u64 {
+        0
+    }
 }
 
 /// For expressions that are evaluated while loading.
@@ -198,6 +202,7 @@ impl Context<'_> {
         }
         match self.operand(expr, read, calls)? {
             Value::Symbol(symbol) => text.push_str(self.symbols.text(symbol)),
+            Value::StrictFloat(number) => write!(text, "{number:.6}").map_err(|error| error.to_string())?,
             other => write!(text, "{}", self.datum(other)).map_err(|error| error.to_string())?,
         }
         self.allow_text(text.len())

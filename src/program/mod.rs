@@ -23,5 +23,5 @@ pub(crate) use expression::{BinaryOperator, Expr, Native, Term, UnaryOperator, V
 pub use limits::Limits;
 pub(crate) use nearest::{did_you_mean, nearest};
 pub(crate) use rule::{Persistence, Rule};
-pub(crate) use settings::{Cycle, Learning, Semantics, Settings, SubgoalLearning, TieBreaker};
+pub(crate) use settings::{Cycle, Exploration, Learning, Policy, Semantics, Settings, SubgoalLearning, TieBreaker};
 pub(crate) use source::{FileId, SourceFile, Sources, Span};

@@ -1,5 +1,7 @@
 //! What a program says about how it is to be run.
 
+use std::sync::Arc;
+
 use crate::value::Symbol;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,22 +21,55 @@ pub(crate) struct Settings {
     pub writes: bool,
     /// How many values the author expects an attribute to have: a hint for ordering conditions.
     pub multi_valued: Vec<(Symbol, u32)>,
+    /// In [`Cycle::Phases`], how one of several indifferent operators is picked.
+    pub exploration: Exploration,
+    /// Rules whose new matches interrupt the run at the end of the phase.
+    pub breakpoints: Vec<Arc<str>>,
 }
 
 impl Settings {
     pub fn new(semantics: Semantics) -> Self {
+        let in_phases = semantics.cycle == Cycle::Phases;
         Self {
             semantics,
             tie_breakers: vec![TieBreaker::Priority],
-            learning: Learning::default(),
+            learning: if in_phases { Learning::as_in_soar() } else { Learning::default() },
             seed: None,
             waves_per_phase: 100,
             wait_when_stuck: false,
-            goal_depth: None,
+            goal_depth: in_phases.then_some(100),
             writes: true,
             multi_valued: Vec::new(),
+            exploration: Exploration::default(),
+            breakpoints: Vec::new(),
         }
     }
+}
+
+/// Soar's indifferent selection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Exploration {
+    pub policy: Policy,
+    pub epsilon: f64,
+    pub temperature: f64,
+    /// Whether an operator's numeric preferences are averaged, instead of summed.
+    pub averages: bool,
+}
+
+impl Default for Exploration {
+    fn default() -> Self {
+        Self { policy: Policy::Proportional, epsilon: 0.1, temperature: 25.0, averages: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Policy {
+    /// In proportion to the positive values, or evenly if there are none. Soar calls it softmax.
+    Proportional,
+    Boltzmann,
+    EpsilonGreedy,
+    First,
+    Last,
 }
 
 /// The closed list of what differs between the front ends. Numbers differ too: see
@@ -113,6 +148,22 @@ pub(crate) struct Learning {
     pub merges_conditions: bool,
     /// Attributes whose conditions are merged even when that is off.
     pub singletons: Vec<Symbol>,
+    /// Whether learning a rule interrupts the run.
+    pub interrupts: bool,
+}
+
+impl Learning {
+    /// What Soar does until a `chunk` command says otherwise.
+    fn as_in_soar() -> Self {
+        Self {
+            from_episodes: false,
+            from_subgoals: SubgoalLearning::Never,
+            through_local_negations: true,
+            rules_per_cycle: 50,
+            duplicates_per_cycle: 3,
+            ..Self::default()
+        }
+    }
 }
 
 impl Default for Learning {
@@ -129,6 +180,7 @@ impl Default for Learning {
             duplicates_per_cycle: u32::MAX,
             merges_conditions: true,
             singletons: Vec::new(),
+            interrupts: false,
         }
     }
 }
