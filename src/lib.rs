@@ -1,6 +1,7 @@
 //! Ruminate is a production-rule system that learns from its impasses.
 
 mod program;
+mod soar;
 mod syntax;
 mod text;
 mod value;

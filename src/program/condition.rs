@@ -34,6 +34,7 @@ pub(crate) struct Condition {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ConditionKind {
     /// Object, attribute and value. It binds all three, but the object must be bound by another condition.
+    /// Only a Soar rule may leave it unbound, and then it is any object in working memory.
     Element([Term; 3]),
     /// A test inside a pattern. Values that cannot be compared do not match; that is no error.
     Compare(Term, Relation, Expr),

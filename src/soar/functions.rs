@@ -1,0 +1,272 @@
+//! Soar's right-hand functions.
+
+use std::ops::RangeInclusive;
+
+use rand::RngExt;
+
+use crate::program::{Context, Native, Variable};
+use crate::value::{ObjectId, Value};
+
+type Outcome = Result<Value, String>;
+
+const ANY: usize = usize::MAX;
+
+const fn pure(
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    run: fn(&[Value], &mut Context<'_>) -> Outcome,
+) -> Native {
+    Native { name, arity, draws: false, run }
+}
+
+const fn drawn(
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    run: fn(&[Value], &mut Context<'_>) -> Outcome,
+) -> Native {
+    Native { name, arity, draws: true, run }
+}
+
+/// `$`: it gives its argument back, and so a chunk keeps the constant that it saw, as for any function.
+pub(super) static LITERAL: Native = pure("$", 1..=1, |values, _| Ok(values[0]));
+
+static ARITHMETIC: [Native; 17] = [
+    pure("+", 0..=ANY, |values, context| fold(Value::Int(0), values, context, i64::checked_add, |a, b| a + b)),
+    pure("*", 0..=ANY, |values, context| fold(Value::Int(1), values, context, i64::checked_mul, |a, b| a * b)),
+    pure("-", 1..=ANY, |values, context| {
+        let (first, rest) = first_or(Value::Int(0), values);
+        fold(first, rest, context, i64::checked_sub, |a, b| a - b)
+    }),
+    pure("/", 1..=ANY, divide),
+    pure("div", 2..=2, |values, context| whole_division(values, context, i64::checked_div)),
+    pure("mod", 2..=2, |values, context| whole_division(values, context, i64::checked_rem)),
+    pure("min", 1..=ANY, |values, context| fold(values[0], values, context, |a, b| Some(a.min(b)), f64::min)),
+    pure("max", 1..=ANY, |values, context| fold(values[0], values, context, |a, b| Some(a.max(b)), f64::max)),
+    pure("abs", 1..=1, |values, context| fold(values[0], values, context, |a, _| a.checked_abs(), |a, _| a.abs())),
+    pure("sqrt", 1..=1, |values, context| real(values, context, |[x]| x.sqrt())),
+    pure("sin", 1..=1, |values, context| real(values, context, |[x]| x.sin())),
+    pure("cos", 1..=1, |values, context| real(values, context, |[x]| x.cos())),
+    pure("atan2", 2..=2, |values, context| real(values, context, |[y, x]| y.atan2(x))),
+    pure("round-off", 2..=2, |values, context| round_off(values, context, |rounded| rounded)),
+    pure("round-off-heading", 2..=2, |values, context| {
+        round_off(values, context, |rounded| 180.0 - (180.0 - rounded).rem_euclid(360.0))
+    }),
+    pure("compute-heading", 4..=4, |values, context| {
+        let [x1, y1, x2, y2] = numbers(values, context)?;
+        truncate((x2 - x1).atan2(y2 - y1).to_degrees().round())
+    }),
+    pure("compute-range", 4..=4, |values, context| {
+        let [x1, y1, x2, y2] = numbers(values, context)?;
+        truncate((x2 - x1).hypot(y2 - y1))
+    }),
+];
+
+static OTHERS: [Native; 25] = [
+    pure("int", 1..=1, |values, context| match values[0] {
+        Value::Int(_) => Ok(values[0]),
+        Value::Symbol(text) => Ok(Value::Int(leading(context.symbols.text(text)))),
+        other => truncate(context.number(other, "`int`")?),
+    }),
+    pure("float", 1..=1, |values, context| match values[0] {
+        Value::Symbol(text) => float(leading(context.symbols.text(text))),
+        other => float(context.number(other, "`float`")?),
+    }),
+    pure("string", 1..=1, |values, context| match values[0] {
+        Value::StrictFloat(number) => context.text(&format!("{number:.17}")),
+        _ => edit(values, context, |text| text),
+    }),
+    pure("concat", 0..=ANY, |values, context| edit(values, context, |text| text)),
+    pure("crlf", 0..=0, |_, context| context.text("\n")),
+    pure("trim", 1..=1, |values, context| edit(values, context, |text| text.trim().to_owned())),
+    pure("capitalize-symbol", 1..=1, |values, context| {
+        edit(values, context, |mut text| {
+            text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+            text
+        })
+    }),
+    pure("strlen", 1..=1, |values, context| Ok(Value::Int(join(values, context)?.len() as i64))),
+    pure("ifeq", 4..=4, |values, _| Ok(values[if values[0] == values[1] { 2 } else { 3 }])),
+    drawn("make-constant-symbol", 0..=ANY, unused_symbol),
+    drawn("rand-int", 0..=1, |values, context| {
+        let most = values.first().map(|&most| context.number(most, "`rand-int`")).transpose()?.unwrap_or_default();
+        let range = if most >= 1.0 { 0..=most as i64 } else { i64::from(i32::MIN)..=i64::from(i32::MAX) };
+        Ok(Value::Int(context.random.random_range(range)))
+    }),
+    drawn("rand-float", 0..=1, |values, context| {
+        let most = values.first().map(|&most| context.number(most, "`rand-float`")).transpose()?;
+        float(context.random.random::<f64>() * most.filter(|&most| most > 0.0).unwrap_or(1.0))
+    }),
+    drawn("dc", 0..=0, |_, context| Ok(Value::Int(context.objects.decisions() as i64))),
+    // The engine makes the copy, because only it can make objects.
+    pure("deep-copy", 1..=1, |values, context| object(values[0], context).map(Value::Object)),
+    pure("size", 1..=1, |values, context| Ok(Value::Int(contents(values[0], context)?.len() as i64))),
+    pure("sum", 1..=1, |values, context| over_contents(values, context, &ARITHMETIC[0])),
+    pure("product", 1..=1, |values, context| over_contents(values, context, &ARITHMETIC[1])),
+    pure("set-count", 2..=2, |values, context| Ok(Value::Int(members(values, context)?.count() as i64))),
+    pure("set-sum", 2..=2, |values, context| over_set(values, context, |set| set.iter().sum())),
+    pure("set-multiply", 2..=2, |values, context| over_set(values, context, |set| set.iter().product())),
+    pure("set-min", 2..=2, |values, context| over_set(values, context, |set| set[0])),
+    pure("set-max", 2..=2, |values, context| over_set(values, context, |set| set[set.len() - 1])),
+    pure("set-range", 2..=2, |values, context| over_set(values, context, |set| set[set.len() - 1] - set[0])),
+    pure("set-mean", 2..=2, |values, context| over_set(values, context, mean)),
+    pure("set-stdev", 2..=2, |values, context| {
+        over_set(values, context, |set| {
+            let centre = mean(set);
+            mean(&set.iter().map(|member| (member - centre).powi(2)).collect::<Vec<_>>()).sqrt()
+        })
+    }),
+];
+
+pub(super) fn find(name: &str) -> Option<&'static Native> {
+    ARITHMETIC.iter().chain(&OTHERS).find(|native| native.name == name)
+}
+
+pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    ARITHMETIC.iter().chain(&OTHERS).map(|native| native.name)
+}
+
+pub(super) fn takes_numbers(native: &Native) -> bool {
+    ARITHMETIC.contains(native)
+}
+
+fn float(number: f64) -> Outcome {
+    if number.is_finite() {
+        Ok(Value::StrictFloat(number))
+    } else {
+        Err("the result is not a finite number".to_owned())
+    }
+}
+
+fn overflow() -> String {
+    "integer overflow: the result does not fit in 64 bits".to_owned()
+}
+
+fn truncate(number: f64) -> Outcome {
+    Value::Float(number.trunc()).as_whole().map(Value::Int).ok_or_else(overflow)
+}
+
+fn numbers<const COUNT: usize>(values: &[Value], context: &Context<'_>) -> Result<[f64; COUNT], String> {
+    let mut numbers = [0.0; COUNT];
+    for (number, &value) in numbers.iter_mut().zip(values) {
+        *number = context.number(value, "arithmetic")?;
+    }
+    Ok(numbers)
+}
+
+fn real<const COUNT: usize>(values: &[Value], context: &Context<'_>, work: fn([f64; COUNT]) -> f64) -> Outcome {
+    float(work(numbers(values, context)?))
+}
+
+/// `(- x)` is `(- 0 x)`, and `(/ x)` is `(/ 1 x)`.
+fn first_or(identity: Value, values: &[Value]) -> (Value, &[Value]) {
+    if values.len() == 1 { (identity, values) } else { (values[0], &values[1..]) }
+}
+
+/// The result is an integer for as long as all the values are.
+#[inline]
+fn fold(
+    first: Value,
+    rest: &[Value],
+    context: &Context<'_>,
+    whole: impl Fn(i64, i64) -> Option<i64>,
+    real: impl Fn(f64, f64) -> f64,
+) -> Outcome {
+    rest.iter().try_fold(first, |left, &right| match (left, right) {
+        (Value::Int(left), Value::Int(right)) => whole(left, right).map(Value::Int).ok_or_else(overflow),
+        _ => numbers(&[left, right], context).and_then(|[left, right]| float(real(left, right))),
+    })
+}
+
+fn divide(values: &[Value], context: &mut Context<'_>) -> Outcome {
+    let (first, rest) = first_or(Value::Int(1), values);
+    if rest.iter().any(|divisor| divisor.as_float() == Some(0.0)) {
+        return Err("division by zero".to_owned());
+    }
+    fold(real(&[first], context, |[first]| first)?, rest, context, i64::checked_div, |a, b| a / b)
+}
+
+fn whole_division(values: &[Value], context: &Context<'_>, work: fn(i64, i64) -> Option<i64>) -> Outcome {
+    match (values[0], values[1]) {
+        (_, Value::Int(0)) => Err("division by zero".to_owned()),
+        (Value::Int(left), Value::Int(right)) => work(left, right).map(Value::Int).ok_or_else(overflow),
+        (Value::Int(_), other) | (other, _) => {
+            Err(format!("`div` and `mod` need integers, but got {}", context.show(other)))
+        }
+    }
+}
+
+/// To the nearest multiple of a step. With a whole step, Soar drops the number's fraction first.
+fn round_off(values: &[Value], context: &Context<'_>, adjust: fn(f64) -> f64) -> Outcome {
+    let [number, step] = numbers(values, context)?;
+    match values[1] {
+        _ if step == 0.0 => Err("division by zero".to_owned()),
+        Value::Int(_) => truncate(adjust((number.trunc() / step).round() * step)),
+        _ => float(adjust((number / step).round() * step)),
+    }
+}
+
+/// The number that the text starts with, or else zero.
+fn leading<Number: std::str::FromStr + Default>(text: &str) -> Number {
+    const LONGEST: usize = 400;
+    let text = text.trim_start();
+    let length = text.bytes().take(LONGEST).take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+    (1..=length).rev().find_map(|end| text[..end].parse().ok()).unwrap_or_default()
+}
+
+fn join(values: &[Value], context: &mut Context<'_>) -> Result<String, String> {
+    let mut text = String::new();
+    values.iter().try_for_each(|&value| context.render(&Variable(0).into(), &|_| value, &mut text))?;
+    Ok(text)
+}
+
+fn edit(values: &[Value], context: &mut Context<'_>, change: fn(String) -> String) -> Outcome {
+    let text = change(join(values, context)?);
+    context.text(&text)
+}
+
+/// The prefix and the first free number, found by doubling and halving so that making many stays cheap.
+fn unused_symbol(values: &[Value], context: &mut Context<'_>) -> Outcome {
+    let prefix = if values.is_empty() { "constant".to_owned() } else { join(values, context)? };
+    let is_taken = |number: u64| context.symbols.find(&format!("{prefix}{number}")).is_some();
+    let (mut taken, mut free) = (0, 1);
+    while is_taken(free) {
+        (taken, free) = (free, free.wrapping_mul(2).max(free + 1));
+    }
+    while taken + 1 < free {
+        let middle = taken.midpoint(free);
+        if is_taken(middle) { taken = middle } else { free = middle }
+    }
+    context.text(&format!("{prefix}{free}"))
+}
+
+fn object(value: Value, context: &Context<'_>) -> Result<ObjectId, String> {
+    value.as_object().ok_or_else(|| format!("this function needs an object, but got {}", context.show(value)))
+}
+
+fn contents(value: Value, context: &Context<'_>) -> Result<Vec<(Value, Value)>, String> {
+    Ok(context.objects.contents(object(value, context)?))
+}
+
+fn over_contents(values: &[Value], context: &mut Context<'_>, native: &Native) -> Outcome {
+    let values: Vec<_> = contents(values[0], context)?.into_iter().map(|(_, value)| value).collect();
+    (native.run)(&values, context)
+}
+
+fn members(values: &[Value], context: &Context<'_>) -> Result<impl Iterator<Item = Value> + use<>, String> {
+    let wanted = values[1];
+    Ok(contents(values[0], context)?
+        .into_iter()
+        .filter(move |&(attribute, _)| attribute == wanted)
+        .map(|(_, value)| value))
+}
+
+/// `work` gets the numbers among the members, at least one, in rising order.
+fn over_set(values: &[Value], context: &mut Context<'_>, work: fn(&[f64]) -> f64) -> Outcome {
+    let mut set: Vec<_> = members(values, context)?.filter_map(Value::as_float).collect();
+    set.sort_by(f64::total_cmp);
+    if set.is_empty() { context.text("NaN") } else { float(work(&set)) }
+}
+
+fn mean(set: &[f64]) -> f64 {
+    set.iter().sum::<f64>() / set.len() as f64
+}

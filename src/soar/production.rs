@@ -1,0 +1,163 @@
+//! Parses one production and lowers it to a rule.
+
+use pest::Parser;
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::{Fault, Problems, mistakes, spelling};
+use crate::program::{self, Limits, Persistence, Sources, Span, Term, Variable};
+use crate::value::{Symbols, Value};
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/soar.pest"]
+    pub(in crate::soar) struct Grammar;
+}
+
+pub(super) use grammar::Rule as Syntax;
+
+pub(super) type Node<'a> = pest::iterators::Pair<'a, Syntax>;
+
+pub(super) struct Production {
+    pub rule: program::Rule,
+    /// `:interrupt`
+    pub interrupts: bool,
+    /// `:default` or `:chunk`, which only `excise` looks at.
+    pub class: Class,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    User,
+    Default,
+    Chunk,
+}
+
+/// A production on its way to being a rule. Conditions and actions are lowered in their own files.
+pub(super) struct Lowering<'a> {
+    pub rule: program::Rule,
+    pub body: &'a Body<'a>,
+    pub symbols: &'a mut Symbols,
+    pub named: FxHashMap<&'a str, Variable>,
+    /// Where each variable is first mentioned.
+    pub mentions: Vec<Span>,
+    sources: &'a Sources,
+    problems: &'a mut Problems,
+}
+
+/// `None` if the production has errors, which are then among the problems.
+pub(super) fn read<'a>(
+    body: &'a Body<'a>,
+    symbols: &'a mut Symbols,
+    sources: &'a Sources,
+    limits: &Limits,
+    problems: &'a mut Problems,
+) -> Option<Production> {
+    let parsed = mistakes::check_brackets(body, limits.nesting).and_then(|()| {
+        grammar::Grammar::parse(Syntax::production, &body.text).map_err(|error| mistakes::explain(&error, body))
+    });
+    let node = parsed.map_err(|fault| problems.add(fault.error(sources))).ok()?.next()?;
+    let errors = problems.errors;
+    let rule = program::Rule { level: None, ..program::Rule::new("", Persistence::Inferred) };
+    let mut lowering =
+        Lowering { rule, body, symbols, named: FxHashMap::default(), mentions: Vec::new(), sources, problems };
+    let (interrupts, class) = lowering.production(node);
+    (lowering.problems.errors == errors).then_some(Production { rule: lowering.rule, interrupts, class })
+}
+
+impl<'a> Lowering<'a> {
+    fn production(&mut self, node: Node<'a>) -> (bool, Class) {
+        let (mut interrupts, mut class) = (false, Class::User);
+        let (mut conditions, mut actions) = (Vec::new(), Vec::new());
+        self.rule.span = self.span(&node);
+        for part in node.into_inner() {
+            match (part.as_rule(), part.as_str()) {
+                (Syntax::name, name) => (self.rule.name, self.rule.name_span) = (name.into(), self.span(&part)),
+                (Syntax::flag, ":interrupt") => interrupts = true,
+                (Syntax::flag, ":default") => class = Class::Default,
+                (Syntax::flag, ":chunk") => class = Class::Chunk,
+                (Syntax::flag, _) => self.support_flag(&part),
+                (Syntax::condition, _) => self.condition(part, &mut conditions),
+                (Syntax::change | Syntax::call, _) => actions.push(part),
+                _ => {}
+            }
+        }
+        let bound = self.finish_conditions(conditions);
+        self.actions(actions, bound);
+        (interrupts, class)
+    }
+
+    fn support_flag(&mut self, node: &Node<'a>) {
+        const FLAGS: [&str; 5] = [":o-support", ":i-support", ":default", ":chunk", ":interrupt"];
+        let span = self.span(node);
+        match node.as_str() {
+            ":o-support" => self.rule.persistence = Persistence::Lasting,
+            ":i-support" => self.rule.persistence = Persistence::Holding,
+            ":template" => self.error(
+                Fault::new("`:template` is not supported", span)
+                    .help("templates belong to reinforcement learning; `gp` writes the rules out while loading"),
+            ),
+            flag => self.error(Fault::new(format!("there is no flag `{flag}`"), span).suggest(flag, FLAGS)),
+        }
+    }
+
+    pub fn span(&self, node: &Node<'_>) -> Span {
+        self.body.span(node.as_span().start()..node.as_span().start() + node.as_str().trim_end().len())
+    }
+
+    pub fn error(&mut self, fault: Fault) {
+        self.problems.add(self.in_rule(fault).error(self.sources));
+    }
+
+    pub fn warn(&mut self, fault: Fault) {
+        self.problems.add(self.in_rule(fault).warning(self.sources));
+    }
+
+    fn in_rule(&self, fault: Fault) -> Fault {
+        Fault { message: format!("in `{}`, {}", self.rule.name, fault.message), ..fault }
+    }
+
+    pub fn fresh(&mut self, name: &str, span: Span) -> Variable {
+        self.mentions.push(span);
+        self.rule.add_variable(name)
+    }
+
+    pub fn variable(&mut self, node: &Node<'a>) -> Variable {
+        let text = node.as_str();
+        self.named.get(text).copied().unwrap_or_else(|| {
+            let variable = self.fresh(&text[1..text.len() - 1], self.span(node));
+            self.named.insert(text, variable);
+            variable
+        })
+    }
+
+    /// A variable or a constant.
+    pub fn term(&mut self, node: &Node<'a>) -> Term {
+        let text = node.as_str();
+        let number = match node.as_rule() {
+            Syntax::variable => return self.variable(node).into(),
+            Syntax::quoted => return self.symbols.intern(&spelling::read_quoted(text)).into(),
+            Syntax::integer | Syntax::index => text.parse().ok().map(Value::Int),
+            Syntax::float => text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::StrictFloat),
+            _ => {
+                if let Some(fault) = mistakes::suspicious(text, self.span(node)) {
+                    self.warn(fault);
+                }
+                return self.symbols.intern(&spelling::read_bare(text)).into();
+            }
+        };
+        Term::Constant(number.unwrap_or_else(|| {
+            self.error(Fault::new("this number does not fit in 64 bits", self.span(node)));
+            Value::Int(0)
+        }))
+    }
+
+    /// Adds the name of the bound variable that this one is probably a slip for.
+    pub fn suggest_variable(&self, fault: Fault, variable: Variable, bound: &[bool]) -> Fault {
+        let names = self.rule.variables.iter().zip(bound).filter(|(_, bound)| **bound).map(|(name, _)| &**name);
+        match super::nearest(&self.rule.variables[variable.index()], names) {
+            Some(name) => fault.help(format!("did you mean `<{name}>`?")),
+            None => fault,
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! The commands that change settings: `chunk`, `soar`, `decide` and `output`.
+
+use std::str::FromStr;
+
+use super::script::Word;
+use super::{Fault, unsupported};
+use crate::program::{Exploration, Learning, Policy, Settings, Span, SubgoalLearning};
+use crate::value::Symbols;
+
+/// The words of a command that have yet to be read.
+pub(super) struct Arguments<'a> {
+    pub rest: &'a [Word<'a>],
+    /// The whole command.
+    pub span: Span,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn next(&mut self) -> Option<Word<'a>> {
+        self.rest.split_off_first().copied()
+    }
+
+    pub fn required(&mut self, what: &str) -> Result<Word<'a>, Fault> {
+        self.next().ok_or_else(|| Fault::new(format!("this command needs {what}"), self.span))
+    }
+
+    /// For a command that only affects display, whatever follows.
+    pub fn skip(&mut self) {
+        self.rest = &[];
+    }
+
+    pub fn finish(&self) -> Result<(), Fault> {
+        self.rest.first().map_or(Ok(()), |extra| {
+            Err(Fault::new("this command has a word too many", extra.span).help("a command ends at a new line or `;`"))
+        })
+    }
+
+    /// The next word, which may be any start of just one of these names.
+    pub fn choice(&mut self, names: &[&'static str]) -> Result<Option<&'static str>, Fault> {
+        self.next().map(|word| complete(word, names)).transpose()
+    }
+
+    /// `None` where the command only asks for the setting.
+    pub fn number<Number: FromStr>(
+        &mut self,
+        what: &str,
+        is_fit: fn(&Number) -> bool,
+    ) -> Result<Option<Number>, Fault> {
+        let read = |word: Word<'_>| {
+            let number = word.text.parse().ok().filter(is_fit);
+            number.ok_or_else(|| Fault::new(format!("expected {what}, but found `{}`", word.text), word.span))
+        };
+        self.next().map(read).transpose()
+    }
+
+    pub fn count(&mut self, setting: &mut u32) -> Result<(), Fault> {
+        let count = self.number("a whole number above 0", |&count: &u64| count > 0)?;
+        *setting = count.map_or(*setting, |count| count.try_into().unwrap_or(u32::MAX));
+        Ok(())
+    }
+
+    fn switch(&mut self, setting: &mut bool) -> Result<(), Fault> {
+        let Some(word) = self.next() else { return Ok(()) };
+        *setting = match word.text.trim_start_matches('-') {
+            "on" | "enable" | "e" | "yes" => true,
+            "off" | "disable" | "d" | "no" => false,
+            other => return Err(Fault::new(format!("expected `on` or `off`, but found `{other}`"), word.span)),
+        };
+        Ok(())
+    }
+
+    /// A switch that is supported only while it is off.
+    fn off(&mut self, name: &str, reason: &str) -> Result<(), Fault> {
+        let mut on = false;
+        self.switch(&mut on)?;
+        if on { Err(unsupported::refuse(name, self.span, reason)) } else { Ok(()) }
+    }
+}
+
+pub(super) fn complete(word: Word<'_>, names: &[&'static str]) -> Result<&'static str, Fault> {
+    let fitting: Vec<_> = names.iter().copied().filter(|name| name.starts_with(word.text)).collect();
+    match fitting.as_slice() {
+        _ if let Some(name) = fitting.iter().find(|name| **name == word.text) => Ok(name),
+        [name] => Ok(name),
+        [] => Err(Fault::new(format!("`{}` is not a command or setting here", word.text), word.span)
+            .suggest(word.text, names.iter().copied())),
+        several => Err(Fault::new(format!("`{}` is the start of several words", word.text), word.span)
+            .help(format!("write one of `{}`", several.join("`, `")))),
+    }
+}
+
+pub(super) const CHUNK: &[&str] = &[
+    "always",
+    "never",
+    "only",
+    "except",
+    "flagged",
+    "unflagged",
+    "all-except",
+    "enabled",
+    "disabled",
+    "off",
+    "all",
+    "none",
+    "bottom-only",
+    "naming-style",
+    "max-chunks",
+    "max-dupes",
+    "interrupt",
+    "explain-interrupt",
+    "warning-interrupt",
+    "singleton",
+    "automatically-create-singletons",
+    "add-ltm-links",
+    "add-osk",
+    "allow-local-negations",
+    "allow-opaque",
+    "lhs-repair",
+    "rhs-repair",
+    "stats",
+    "help",
+    "?",
+];
+
+pub(super) fn chunk(
+    name: &str,
+    words: &mut Arguments<'_>,
+    learning: &mut Learning,
+    symbols: &mut Symbols,
+) -> Result<(), Fault> {
+    learning.from_subgoals = match name {
+        "always" | "enabled" | "all" => SubgoalLearning::Always,
+        "never" | "disabled" | "off" | "none" => SubgoalLearning::Never,
+        "only" | "flagged" => SubgoalLearning::OnlyAllowed,
+        "except" | "unflagged" | "all-except" => SubgoalLearning::UnlessForbidden,
+        "bottom-only" => return words.switch(&mut learning.bottom_only),
+        "max-chunks" => return words.count(&mut learning.rules_per_cycle),
+        "max-dupes" => return words.count(&mut learning.duplicates_per_cycle),
+        "interrupt" => return words.switch(&mut learning.interrupts),
+        "add-osk" => return words.switch(&mut learning.through_preferences),
+        "allow-local-negations" => return words.switch(&mut learning.through_local_negations),
+        "automatically-create-singletons" => return words.switch(&mut learning.merges_conditions),
+        "singleton" => return singleton(words, learning, symbols),
+        "lhs-repair" | "rhs-repair" => return words.choice(&["on"]).map(drop),
+        "warning-interrupt" => {
+            return words.off("chunk warning-interrupt", "`--trace` says why a rule was not learned");
+        }
+        // The rest concern names, or modules that are refused themselves.
+        _ => {
+            words.skip();
+            return Ok(());
+        }
+    };
+    Ok(())
+}
+
+fn singleton(words: &mut Arguments<'_>, learning: &mut Learning, symbols: &mut Symbols) -> Result<(), Fault> {
+    const TYPES: &[&str] = &["any", "constant", "identifier", "operator", "state"];
+    let removes =
+        words.rest.first().is_some_and(|word| matches!(word.text, "-r" | "--remove")) && words.next().is_some();
+    if words.choice(TYPES)?.is_some() {
+        let attribute = symbols.intern(words.required("an attribute")?.text);
+        complete(words.required("the type of the value")?, TYPES)?;
+        learning.singletons.retain(|&other| other != attribute);
+        learning.singletons.extend((!removes).then_some(attribute));
+    }
+    Ok(())
+}
+
+/// The form that `chunk` has replaced.
+pub(super) fn learn(words: &mut Arguments<'_>, learning: &mut Learning) -> Result<(), Fault> {
+    while let Some(word) = words.next() {
+        match word.text {
+            "-e" | "--enable" | "--on" => learning.from_subgoals = SubgoalLearning::Always,
+            "-d" | "--disable" | "--off" => learning.from_subgoals = SubgoalLearning::Never,
+            "-o" | "--only" => learning.from_subgoals = SubgoalLearning::OnlyAllowed,
+            "-E" | "--except" => learning.from_subgoals = SubgoalLearning::UnlessForbidden,
+            "-a" | "--all-levels" => learning.bottom_only = false,
+            "-b" | "--bottom-up" => learning.bottom_only = true,
+            "-n" | "--local-negations" => learning.through_local_negations = true,
+            "-N" | "--no-local-negations" => learning.through_local_negations = false,
+            "-p" | "--desirability-prefs" => learning.through_preferences = true,
+            "-P" | "--no-desirability-prefs" => learning.through_preferences = false,
+            "-l" | "--list" => {}
+            other => {
+                return Err(
+                    Fault::new(format!("`learn` has no option `{other}`"), word.span).help("`chunk` has replaced it")
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) const SOAR: &[&str] = &[
+    "init",
+    "stop",
+    "version",
+    "keep-all-top-oprefs",
+    "max-elaborations",
+    "max-goal-depth",
+    "max-nil-output-cycles",
+    "max-dc-time",
+    "max-memory-usage",
+    "max-gp",
+    "stop-phase",
+    "tcl",
+    "timers",
+    "wait-snc",
+    "help",
+    "?",
+];
+
+pub(super) fn soar(name: &str, words: &mut Arguments<'_>, settings: &mut Settings) -> Result<(), Fault> {
+    match name {
+        "max-elaborations" => words.count(&mut settings.waves_per_phase)?,
+        "max-goal-depth" => {
+            settings.goal_depth = words.number("a whole number above 0", |&depth| depth > 0)?.or(settings.goal_depth);
+        }
+        "wait-snc" => words.switch(&mut settings.wait_when_stuck)?,
+        "tcl" => words.off("soar tcl", "there is no Tcl")?,
+        "max-dc-time" if words.rest.first().is_some_and(|word| !matches!(word.text, "0" | "-d" | "--disable")) => {
+            return Err(unsupported::refuse("soar max-dc-time", words.span, "a run never depends on the clock"));
+        }
+        // Before a run, `init` has nothing to undo. The rest concern Soar's own command line and bookkeeping.
+        _ => words.skip(),
+    }
+    Ok(())
+}
+
+pub(super) const DECIDE: &[&str] = &[
+    "indifferent-selection",
+    "numeric-indifferent-mode",
+    "set-random-seed",
+    "srand",
+    "predict",
+    "select",
+    "help",
+    "?",
+];
+
+pub(super) fn decide(name: &str, words: &mut Arguments<'_>, settings: &mut Settings) -> Result<(), Fault> {
+    match name {
+        "indifferent-selection" => indifferent_selection(words, &mut settings.exploration)?,
+        "numeric-indifferent-mode" => {
+            let mode = words.choice(&["--avg", "--average", "-a", "--sum", "-s"])?;
+            settings.exploration.averages = mode.map_or(settings.exploration.averages, |mode| mode.contains('a'));
+        }
+        "set-random-seed" | "srand" => settings.seed = words.number("a whole number", |_| true)?,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn indifferent_selection(words: &mut Arguments<'_>, exploration: &mut Exploration) -> Result<(), Fault> {
+    const OPTIONS: &[&str] = &[
+        "--boltzmann",
+        "-b",
+        "--epsilon-greedy",
+        "-g",
+        "--softmax",
+        "-x",
+        "--first",
+        "-f",
+        "--last",
+        "-l",
+        "--epsilon",
+        "-e",
+        "--temperature",
+        "-t",
+        "--auto-reduce",
+        "-a",
+        "--reduction-policy",
+        "-p",
+        "--reduction-rate",
+        "-r",
+        "--stats",
+        "-s",
+    ];
+    while let Some(option) = words.choice(OPTIONS)? {
+        match option {
+            "--boltzmann" | "-b" => exploration.policy = Policy::Boltzmann,
+            "--epsilon-greedy" | "-g" => exploration.policy = Policy::EpsilonGreedy,
+            "--softmax" | "-x" => exploration.policy = Policy::Proportional,
+            "--first" | "-f" => exploration.policy = Policy::First,
+            "--last" | "-l" => exploration.policy = Policy::Last,
+            "--epsilon" | "-e" => {
+                let epsilon = words.number("a number from 0 to 1", |epsilon| (0.0..=1.0).contains(epsilon))?;
+                exploration.epsilon = epsilon.unwrap_or(exploration.epsilon);
+            }
+            "--temperature" | "-t" => {
+                let temperature =
+                    words.number("a number above 0", |&degrees: &f64| degrees > 0.0 && degrees.is_finite())?;
+                exploration.temperature = temperature.unwrap_or(exploration.temperature);
+            }
+            "--auto-reduce" | "-a" => words.off("--auto-reduce", "epsilon and temperature keep their values")?,
+            _ => words.skip(),
+        }
+    }
+    Ok(())
+}
+
+pub(super) const OUTPUT: &[&str] = &[
+    "enabled",
+    "console",
+    "callbacks",
+    "agent-logs",
+    "agent-writes",
+    "log",
+    "command-to-file",
+    "echo-commands",
+    "print-depth",
+    "warnings",
+    "help",
+    "?",
+];
+
+pub(super) fn output(name: &str, words: &mut Arguments<'_>, settings: &mut Settings) -> Result<(), Fault> {
+    match name {
+        "enabled" | "agent-writes" => words.switch(&mut settings.writes)?,
+        _ => words.skip(),
+    }
+    Ok(())
+}
