@@ -1,0 +1,1 @@
+"""Benchmarks of Ruminate beside CLIPS and Soar. Run `python3 -m benches --help`."""

@@ -1,0 +1,1 @@
+"""Scripts that each run one program on a peer, in a process of its own."""

@@ -1,0 +1,1 @@
+(defrule show (path (from ?a) (to ?b)) => (println ?a " " ?b))

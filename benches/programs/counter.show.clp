@@ -1,0 +1,1 @@
+(defrule show (counter (value ?n)) => (println ?n))

@@ -1,0 +1,1 @@
+"""The programs that are measured, their inputs, and the checks of their answers."""

@@ -1,0 +1,35 @@
+"""Soar's own performance agents, which both engines run unchanged."""
+
+from dataclasses import dataclass
+
+from benches.case import Run, require
+
+FOLDER = "PerformanceTests/TestAgents"
+
+
+@dataclass(frozen=True)
+class SoarAgent:
+    """An agent runs for some decisions, or until it halts. One that checks its own work writes `success` at the end."""
+
+    name: str
+    decisions: int | None = None
+    success: str | None = None
+
+    def check(self, run: Run) -> None:
+        if self.success:
+            require(run.halted and self.success in "".join(run.output[-3:]), f"it did not write {self.success!r}")
+        else:
+            require(run.halted or run.decisions == self.decisions, f"it stopped after {run.decisions} decisions")
+        require(run.firings > 0, "no rule fired")
+
+
+AGENTS = [
+    SoarAgent("wait", decisions=1_000_000),
+    SoarAgent("arithmetic", success="Finished"),
+    SoarAgent("arithmetic_learning", success="Finished"),
+    SoarAgent("FactorizationStressTest", success="Finished"),
+    SoarAgent("FactorizationStressTest_learning", success="Finished"),
+    SoarAgent("water-jug-lookahead", decisions=10_000),
+    SoarAgent("fifteen", decisions=5_000),
+    SoarAgent("mac-planning", decisions=300),
+]

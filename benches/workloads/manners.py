@@ -1,0 +1,36 @@
+"""Miss Manners, which measures wasted matching."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from benches.case import Case, Fact, Run, program_with, require
+
+
+def sex(guest: int) -> str:
+    return "male" if guest % 2 else "female"
+
+
+def hobbies(guest: int) -> set[int]:
+    return {1, 2, 3} - {guest % 4}
+
+
+def manners(guests: int) -> Case:
+    everyone = list(range(1, guests + 1))
+
+    def facts() -> Iterator[Fact]:
+        yield "row", {"seats": guests}
+        for guest in everyone:
+            for hobby in sorted(hobbies(guest)):
+                yield "guest", {"name": guest, "sex": sex(guest), "hobby": hobby}
+
+    def check(run: Run) -> None:
+        seats = sorted((int(seat), int(guest)) for seat, guest in map(str.split, run.output))
+        row = [guest for _, guest in seats]
+        require([seat for seat, _ in seats] == everyone == sorted(row), "the seating is not a permutation")
+        for left, right in pairwise(row):
+            suited = sex(left) != sex(right) and bool(hobbies(left) & hobbies(right))
+            require(suited, f"guests {left} and {right} are neighbours")
+        firings = guests * (guests - 1) // 2 + 4 * guests - 1
+        require(run.firings == firings, f"{run.firings} firings, not {firings}")
+
+    return Case(f"manners-{guests}", program_with("manners", facts), check)
