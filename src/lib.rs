@@ -1,5 +1,7 @@
 //! Ruminate is a production-rule system that learns from its impasses.
 
+mod learn;
+mod memory;
 mod program;
 mod soar;
 mod syntax;

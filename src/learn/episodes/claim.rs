@@ -1,0 +1,141 @@
+//! What a rule learned from episodes claims, and the way between that and the rule form.
+
+use super::tally::Way;
+use crate::memory::episodic::{Pattern, Place};
+use crate::program::{
+    Action, ActionKind, Condition, ConditionKind, Expr, Persistence, Rule, Span, Stance, Target, Term, Variable,
+};
+use crate::value::{Datum, Scene, Symbol, Symbols, Value, is_bare_word};
+
+/// Deeper rules than this were not learned from episodes.
+const DEEPEST: usize = 64;
+
+/// Where these conditions hold, this operator goes this way.
+#[derive(Debug)]
+pub(super) struct Claim {
+    pub operator: Pattern,
+    pub conditions: Pattern,
+    pub way: Way,
+}
+
+impl Claim {
+    /// A pattern that several facts of the present match goes inside `exists`, or their matches would multiply.
+    pub fn to_rule(&self, present: &Scene, symbols: &Symbols) -> Option<Rule> {
+        let (name, description) = self.operator.nested.first()?;
+        let (verb, stance) =
+            if self.way == Way::Good { ("prefer", Stance::Best) } else { ("dismiss", Stance::Dismiss) };
+        let words = std::iter::once(*name).chain(description.values.iter().map(|slot| slot.1));
+        let mut rule = Rule::new(rule_name(verb, words, symbols), Persistence::Holding);
+        let is_plain = description.nested.is_empty();
+        let goal = rule.add_variable("");
+        let operator = rule.add_variable(if is_plain { "" } else { "operator" });
+        let mut conditions = vec![
+            Condition::element(Term::GOALS, Symbol::GOAL, goal, Span::NOWHERE),
+            Condition::element(goal, Symbol::CANDIDATE, operator, Span::NOWHERE),
+            Condition::element(operator, Symbol::NAME, *name, Span::NOWHERE),
+        ];
+        write_tests(&mut rule, operator, description, &mut conditions);
+        for (kind, fact) in &self.conditions.nested {
+            let mut tests = Vec::new();
+            write_object(&mut rule, Term::TOP, *kind, fact, &mut tests);
+            if Place::whole(present).children(*kind).filter(|&place| fact.holds(place)).nth(1).is_some() {
+                tests = vec![Condition::new(ConditionKind::Any(vec![tests]), Span::NOWHERE)];
+            }
+            conditions.append(&mut tests);
+        }
+        let slots = description.values.iter().map(|&(attribute, value)| (attribute.into(), value.into())).collect();
+        let target = if is_plain {
+            Target::Described { name: name.as_symbol()?, slots }
+        } else {
+            Target::Value(operator.into())
+        };
+        let action = ActionKind::Prefer { goal: goal.into(), stance, operator: target, referent: None };
+        rule.level = Some(goal.into());
+        rule.conditions = conditions;
+        rule.actions = vec![Action::new(action, Span::NOWHERE)];
+        Some(rule)
+    }
+
+    /// `None` unless the rule has the shape of one learned from episodes.
+    pub fn of_rule(rule: &Rule) -> Option<Self> {
+        let [Action { kind: ActionKind::Prefer { stance, operator: target, referent: None, .. }, .. }] = &*rule.actions
+        else {
+            return None;
+        };
+        let way = match stance {
+            Stance::Best => Way::Good,
+            Stance::Dismiss => Way::Bad,
+            _ => return None,
+        };
+        let mut elements = Vec::new();
+        flatten(&rule.conditions, &mut elements)?;
+        elements.retain(|element| element[0] != Term::GOALS);
+        let operator = take(&mut elements, rule.level?, Symbol::CANDIDATE)?;
+        let name = take(&mut elements, operator, Symbol::NAME)?.symbol()?;
+        let description = read_tests(&mut elements, operator, 0)?;
+        let conditions = read_tests(&mut elements, Term::TOP, 0)?;
+        let is_about_it = match target {
+            Target::Described { name: target, .. } => *target == name,
+            Target::Value(target) => *target == Expr::Term(operator),
+        };
+        let operator = Pattern { nested: vec![(name.into(), description)], ..Pattern::default() };
+        (is_about_it && elements.is_empty()).then_some(Self { operator, conditions, way })
+    }
+}
+
+/// The verb, then the operator's name and values, as far as they make a word of a readable length.
+fn rule_name(verb: &str, words: impl Iterator<Item = Value>, symbols: &Symbols) -> String {
+    let mut name = verb.to_owned();
+    for word in words.take(4) {
+        let longer = format!("{name}-{}", Datum::from_value(word, symbols));
+        if is_bare_word(&longer) && longer.len() <= 64 {
+            name = longer;
+        }
+    }
+    if name == verb { format!("{verb}-operator") } else { name }
+}
+
+fn write_object(rule: &mut Rule, parent: Term, by: Value, pattern: &Pattern, conditions: &mut Vec<Condition>) {
+    let object = rule.add_variable("");
+    conditions.push(Condition::element(parent, by, object, Span::NOWHERE));
+    write_tests(rule, object, pattern, conditions);
+}
+
+fn write_tests(rule: &mut Rule, object: Variable, pattern: &Pattern, conditions: &mut Vec<Condition>) {
+    conditions.extend(pattern.values.iter().map(|&(by, value)| Condition::element(object, by, value, Span::NOWHERE)));
+    pattern.nested.iter().for_each(|(by, inner)| write_object(rule, object.into(), *by, inner, conditions));
+}
+
+/// Collects elements, those inside `exists` too. `None` at any other condition.
+fn flatten(conditions: &[Condition], elements: &mut Vec<[Term; 3]>) -> Option<()> {
+    for condition in conditions {
+        match &condition.kind {
+            ConditionKind::Element(element) => elements.push(*element),
+            ConditionKind::Any(branches) if branches.len() == 1 => flatten(&branches[0], elements)?,
+            _ => return None,
+        }
+    }
+    Some(())
+}
+
+fn take(elements: &mut Vec<[Term; 3]>, object: Term, attribute: Symbol) -> Option<Term> {
+    let place = elements.iter().position(|element| element[..2] == [object, attribute.into()])?;
+    Some(elements.remove(place)[2])
+}
+
+/// Takes the tests of an object out of the elements. `None` unless they form a tree with constant attributes.
+fn read_tests(elements: &mut Vec<[Term; 3]>, object: Term, depth: usize) -> Option<Pattern> {
+    let own: Vec<_> = elements.extract_if(.., |element| element[0] == object).collect();
+    let mut pattern = Pattern::default();
+    for (place, &[_, attribute, value]) in own.iter().enumerate() {
+        let Term::Constant(attribute) = attribute else { return None };
+        match value {
+            Term::Constant(value) => pattern.values.push((attribute, value)),
+            _ if depth == DEEPEST || elements.iter().chain(&own[..place]).any(|other| other[2] == value) => {
+                return None;
+            }
+            _ => pattern.nested.push((attribute, read_tests(elements, value, depth + 1)?)),
+        }
+    }
+    Some(pattern)
+}

@@ -1,0 +1,3 @@
+//! Writing new rules at impasses.
+
+pub(crate) mod episodes;

@@ -1,0 +1,240 @@
+//! Features arranged as they lie on objects: what a scene says, and what a learned rule tests.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashSet;
+
+use crate::value::{Datum, Fact, Scene, SceneObject, Symbol, Symbols, Value};
+
+/// How many objects deep features reach.
+const DEPTH: usize = 16;
+
+/// Kinds with an attribute that is no feature, or with `None` for all of them.
+pub(crate) type Irrelevant = [(Symbol, Option<Symbol>)];
+
+pub(super) fn is_irrelevant(irrelevant: &Irrelevant, kind: Option<Symbol>, attribute: Option<Value>) -> bool {
+    irrelevant
+        .iter()
+        .any(|&(listed, only)| Some(listed) == kind && only.is_none_or(|only| attribute == Some(only.into())))
+}
+
+/// A tree of tests on one object. In the pattern of a whole scene, the facts are nested by their kinds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Pattern {
+    /// The kind of the object that this was read from. It is not tested.
+    pub kind: Option<Symbol>,
+    pub values: Vec<(Value, Value)>,
+    pub nested: Vec<(Value, Pattern)>,
+}
+
+/// An object of a scene, or the scene itself, whose attributes are the kinds of its facts.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    scene: &'a Scene,
+    object: Option<&'a SceneObject>,
+}
+
+impl<'a> Place<'a> {
+    pub fn whole(scene: &'a Scene) -> Self {
+        Self { scene, object: None }
+    }
+
+    fn slots(self) -> &'a [(Value, Value)] {
+        self.object.map_or(&[], |object| &object.slots)
+    }
+
+    fn width(self) -> usize {
+        self.object.map_or(self.scene.objects.len(), |object| object.slots.len())
+    }
+
+    fn child(self, position: usize, attribute: Value) -> Option<Self> {
+        let object = match self.object {
+            None => Some(&self.scene.objects[position]).filter(|fact| fact.kind.map(Value::from) == Some(attribute)),
+            Some(object) => Some(object.slots[position])
+                .filter(|slot| slot.0 == attribute)
+                .and_then(|slot| self.scene.objects.get(slot.1.as_object()?.index as usize)),
+        };
+        object.map(|object| Self { object: Some(object), ..self })
+    }
+
+    /// The objects that this one holds by an attribute.
+    pub fn children(self, attribute: Value) -> impl Iterator<Item = Self> {
+        (0..self.width()).filter_map(move |position| self.child(position, attribute))
+    }
+
+    /// Looks for a match from where the last was found, since scenes tend to list their objects in the same order.
+    fn has_match(self, attribute: Value, pattern: &Pattern, start: &mut usize) -> bool {
+        let fits = |&position: &usize| self.child(position, attribute).is_some_and(|child| pattern.holds(child));
+        (*start..self.width()).chain(0..*start).find(fits).map(|position| *start = position).is_some()
+    }
+}
+
+/// Unfolds a graph into a tree no larger than its links allow.
+struct Reader<'a> {
+    scene: &'a Scene,
+    irrelevant: &'a Irrelevant,
+    seen: FxHashSet<usize>,
+}
+
+impl Reader<'_> {
+    /// Another fact, or an object met before, gives its plain values only. `None` if nothing of it is relevant.
+    fn read(&mut self, index: usize, depth: usize) -> Option<Pattern> {
+        let object = self.scene.objects.get(index)?;
+        let opens = depth == 0 || (depth < DEPTH && object.kind.is_none() && self.seen.insert(index));
+        let mut pattern = Pattern { kind: object.kind, ..Pattern::default() };
+        let mut bare = !is_irrelevant(self.irrelevant, object.kind, None);
+        for &(attribute, value) in &object.slots {
+            if attribute.as_symbol().is_some_and(Symbol::is_hidden) || attribute.as_object().is_some() {
+                continue;
+            }
+            bare = false;
+            match value.as_object() {
+                _ if is_irrelevant(self.irrelevant, object.kind, Some(attribute)) => {}
+                None => pattern.values.push((attribute, value)),
+                Some(inner) if opens => {
+                    pattern.nested.extend(self.read(inner.index as usize, depth + 1).map(|inner| (attribute, inner)));
+                }
+                Some(_) => {}
+            }
+        }
+        (bare || !pattern.is_empty()).then_some(pattern)
+    }
+}
+
+impl Pattern {
+    /// The relevant features of every fact in a scene.
+    pub fn of_facts(scene: &Scene, irrelevant: &Irrelevant) -> Self {
+        let mut reader = Reader { scene, irrelevant, seen: FxHashSet::default() };
+        let facts = scene.objects.iter().enumerate().filter_map(|(index, object)| {
+            let kind = object.kind.filter(|kind| !kind.is_hidden())?;
+            reader.seen.clear();
+            Some((kind.into(), reader.read(index, 0)?))
+        });
+        Self { nested: facts.collect(), ..Self::default() }
+    }
+
+    /// The first object of a scene alone, nested by its name.
+    pub fn of_operator(scene: &Scene) -> Self {
+        let mut reader = Reader { scene, irrelevant: &[], seen: FxHashSet::default() };
+        let name = scene.objects.first().and_then(|operator| operator.kind);
+        let operator = name.map(|name| (name.into(), reader.read(0, 0).unwrap_or_default()));
+        Self { nested: operator.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.nested.is_empty()
+    }
+
+    fn size(&self) -> usize {
+        self.values.len() + self.nested.iter().map(|(_, inner)| inner.size().max(1)).sum::<usize>()
+    }
+
+    pub fn holds(&self, place: Place<'_>) -> bool {
+        let mut start = 0;
+        self.values.iter().all(|slot| place.slots().contains(slot))
+            && self.nested.iter().all(|(attribute, inner)| place.has_match(*attribute, inner, &mut start))
+    }
+
+    /// Whether an operator's pattern describes the operator that a scene starts with.
+    pub fn describes(&self, operator: &Scene) -> bool {
+        let place = Place::whole(operator);
+        let fits = |(name, inner): &(Value, Self)| place.child(0, *name).is_some_and(|first| inner.holds(first));
+        !operator.objects.is_empty() && self.nested.iter().all(fits)
+    }
+
+    /// The part of this pattern that holds at a place too.
+    ///
+    /// Features stay together where one object there has them all, and part where several objects share them out.
+    pub fn shared_with(&self, place: Place<'_>) -> Self {
+        let values = self.values.iter().filter(|slot| place.slots().contains(slot)).copied().collect();
+        let mut shared = Self { kind: self.kind, values, nested: Vec::new() };
+        let mut start = 0;
+        for (attribute, inner) in &self.nested {
+            if place.has_match(*attribute, inner, &mut start) {
+                shared.nested.push((*attribute, inner.clone()));
+            } else {
+                shared.nested.extend(inner.parts_among(place, *attribute).into_iter().map(|part| (*attribute, part)));
+            }
+        }
+        shared
+    }
+
+    /// Splits off the largest part that one child of the place has, for as long as there is any.
+    fn parts_among(&self, place: Place<'_>, attribute: Value) -> Vec<Self> {
+        let mut parts = Vec::new();
+        let mut rest = self.clone();
+        loop {
+            let shares = place.children(attribute).map(|child| rest.shared_with(child));
+            let Some(part) = shares.max_by_key(Self::size).filter(|part| !part.is_empty()) else { break };
+            let smaller = rest.without(&part);
+            parts.push(part);
+            if smaller.size() >= rest.size() {
+                break;
+            }
+            rest = smaller;
+        }
+        // An object with no attributes is a feature by being there.
+        if parts.is_empty() && place.children(attribute).any(|child| child.slots().is_empty()) {
+            parts.push(Self { kind: self.kind, ..Self::default() });
+        }
+        parts
+    }
+
+    /// The features that the other pattern lacks.
+    pub fn without(&self, other: &Self) -> Self {
+        let values = self.values.iter().filter(|slot| !other.values.contains(slot)).copied().collect();
+        let nested = self.nested.iter().filter_map(|(attribute, inner)| {
+            let mut rivals = other.nested.iter().filter(|rival| rival.0 == *attribute);
+            let shrink = |rest: Self, rival: &(Value, Self)| Some(rest.without(&rival.1)).filter(|it| !it.is_empty());
+            Some((*attribute, rivals.try_fold(inner.clone(), shrink)?))
+        });
+        Self { kind: self.kind, values, nested: nested.collect() }
+    }
+
+    /// Whether this holds wherever the other does.
+    pub fn follows_from(&self, other: &Self) -> bool {
+        self.values.iter().all(|slot| other.values.contains(slot))
+            && self.nested.iter().all(|(attribute, inner)| {
+                other.nested.iter().any(|rival| rival.0 == *attribute && inner.follows_from(&rival.1))
+            })
+    }
+
+    /// Drops tests that others imply, and orders the rest whatever order the facts arose in.
+    pub fn tidy(&mut self, symbols: &Symbols) {
+        self.values.sort_by(|left, right| by_mention(left.0, right.0).then_with(|| by_text(left.1, right.1, symbols)));
+        self.values.dedup();
+        self.nested.iter_mut().for_each(|(_, inner)| inner.tidy(symbols));
+        let mut all = std::mem::take(&mut self.nested);
+        all.sort_by_cached_key(|(_, inner)| (std::cmp::Reverse(inner.size()), inner.to_fact("", symbols).to_string()));
+        all.sort_by(|left, right| by_mention(left.0, right.0));
+        for (attribute, inner) in all {
+            let mut rivals = self.nested.iter().rev().take_while(|kept| kept.0 == attribute);
+            if !rivals.any(|kept| inner.follows_from(&kept.1)) {
+                self.nested.push((attribute, inner));
+            }
+        }
+    }
+
+    /// The facts of a whole scene's pattern.
+    pub fn facts<'a>(&'a self, symbols: &'a Symbols) -> impl Iterator<Item = Fact> + 'a {
+        self.nested.iter().map(|(kind, fact)| fact.to_fact(&Datum::from_value(*kind, symbols).to_string(), symbols))
+    }
+
+    fn to_fact(&self, kind: &str, symbols: &Symbols) -> Fact {
+        let datum = |value: Value| Datum::from_value(value, symbols);
+        let mut fact = Fact::new(kind);
+        self.values.iter().for_each(|&(attribute, value)| fact.push(datum(attribute).to_string(), datum(value)));
+        self.nested.iter().for_each(|(by, inner)| fact.push(datum(*by).to_string(), inner.to_fact("", symbols)));
+        fact
+    }
+}
+
+/// Kinds and attributes come in the order in which the program first mentions them.
+fn by_mention(left: Value, right: Value) -> Ordering {
+    left.digest().cmp(&right.digest())
+}
+
+/// Numbers by size, then symbols by their text.
+fn by_text(left: Value, right: Value, symbols: &Symbols) -> Ordering {
+    left.compare(right, symbols).unwrap_or_else(|| left.as_symbol().cmp(&right.as_symbol()))
+}

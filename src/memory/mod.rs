@@ -1,0 +1,3 @@
+//! The three memories: working, semantic and episodic.
+
+pub(crate) mod episodic;
