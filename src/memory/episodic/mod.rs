@@ -2,6 +2,7 @@
 
 mod features;
 mod pattern;
+mod search;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use features::Index;
 pub(crate) use features::{Feature, Time};
 pub(crate) use pattern::{Irrelevant, Pattern, Place};
+pub(crate) use search::Query;
 
 use crate::program::Episode;
 use crate::value::Scene;

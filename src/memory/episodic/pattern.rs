@@ -9,6 +9,9 @@ use crate::value::{Datum, Fact, Scene, SceneObject, Symbol, Symbols, Value};
 /// How many objects deep features reach.
 const DEPTH: usize = 16;
 
+/// A symbol that no scene holds.
+const UNKNOWN: Symbol = Symbol::from_index(u32::MAX);
+
 /// Kinds with an attribute that is no feature, or with `None` for all of them.
 pub(crate) type Irrelevant = [(Symbol, Option<Symbol>)];
 
@@ -121,6 +124,29 @@ impl Pattern {
         Self { nested: operator.into_iter().collect(), ..Self::default() }
     }
 
+    /// A host's facts as tests. A word that the symbols lack becomes one that nothing has.
+    pub fn of_cue<'a>(facts: impl IntoIterator<Item = &'a Fact>, symbols: &Symbols) -> Self {
+        let nested = facts.into_iter().map(|fact| (known_word(fact.kind(), symbols), Self::of_fact(fact, symbols, 0)));
+        Self { nested: nested.collect(), ..Self::default() }
+    }
+
+    fn of_fact(fact: &Fact, symbols: &Symbols, depth: usize) -> Self {
+        let mut pattern = Self::default();
+        for (attribute, datum) in fact.attributes() {
+            let attribute = known_word(attribute, symbols);
+            match datum {
+                Datum::Object(inner) if depth < DEPTH => {
+                    pattern.nested.push((attribute, Self::of_fact(inner, symbols, depth + 1)));
+                }
+                Datum::Text(text) => pattern.values.push((attribute, known_word(text, symbols))),
+                Datum::Int(number) => pattern.values.push((attribute, Value::Int(*number))),
+                Datum::Float(number) if number.is_finite() => pattern.values.push((attribute, Value::Float(*number))),
+                _ => pattern.values.push((attribute, UNKNOWN.into())),
+            }
+        }
+        pattern
+    }
+
     pub fn is_empty(&self) -> bool {
         self.values.is_empty() && self.nested.is_empty()
     }
@@ -227,6 +253,10 @@ impl Pattern {
         self.nested.iter().for_each(|(by, inner)| fact.push(datum(*by).to_string(), inner.to_fact("", symbols)));
         fact
     }
+}
+
+fn known_word(text: &str, symbols: &Symbols) -> Value {
+    symbols.find(text).unwrap_or(UNKNOWN).into()
 }
 
 /// Kinds and attributes come in the order in which the program first mentions them.
