@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 pub(crate) use decode::clean;
 pub(crate) use read::read;
-pub(crate) use write::{check_writable, write};
+pub(crate) use write::{check_distinct, check_writable, create, is_stream, write};
 
 /// Where a piece of source text comes from.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub(crate) enum Origin {
 }
 
 /// The system's reason, without its error number.
-fn plain_cause(error: &io::Error) -> String {
+pub(crate) fn plain_cause(error: &io::Error) -> String {
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or(&text).to_lowercase()
 }

@@ -43,6 +43,29 @@ pub(crate) fn check_writable(path: &Path) -> Result<(), String> {
     result.map_err(|error| message(path, &error))
 }
 
+/// Empties a file and opens it, for output that is too long, or too slow in coming, for [`write()`].
+pub(crate) fn create(path: &Path) -> Result<File, String> {
+    let result = destination(path).and_then(|destination| match destination {
+        Destination::File(_) => File::create(path),
+        _ => OpenOptions::new().append(true).open(path),
+    });
+    result.map_err(|error| message(path, &error))
+}
+
+/// Whether what is written there could not be read back, as with a device or a pipe.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    destination(path).is_ok_and(|destination| !matches!(destination, Destination::File(_)))
+}
+
+/// Fails if writing there would replace one of the inputs, by whatever path that was named.
+pub(crate) fn check_distinct(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<(), String> {
+    let Some(target) = fs::canonicalize(path).ok().filter(|target| target.is_file()) else { return Ok(()) };
+    if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+        return Err(message(path, &io::Error::other("it is also an input")));
+    }
+    Ok(())
+}
+
 fn message(path: &Path, error: &io::Error) -> String {
     let cause = if error.kind() == ErrorKind::NotFound {
         "its directory does not exist".to_owned()
