@@ -171,6 +171,10 @@ impl Fact {
         self.attributes.iter().map(|(name, value)| (name.as_str(), value))
     }
 
+    pub(crate) fn with_kind(self, kind: String) -> Self {
+        Self { kind, ..self }
+    }
+
     pub(crate) fn grouped(&self) -> IndexMap<&str, Vec<&Datum>> {
         let mut groups: IndexMap<&str, Vec<&Datum>> = IndexMap::new();
         for (name, value) in self.attributes() {

@@ -1,0 +1,13 @@
+//! Facts from outside the rule language: tables, JSON, and a host's serde types.
+
+mod convert;
+mod file;
+mod json;
+mod names;
+mod number;
+mod reader;
+mod table;
+
+pub(crate) use file::read_rows;
+pub use file::{Data, DataFile};
+pub use number::DecimalMark;

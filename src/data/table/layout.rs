@@ -1,0 +1,80 @@
+//! Finds a table's separator and its header, from its first rows.
+
+use std::collections::BTreeMap;
+
+use super::records::{Cell, Record, Records};
+use crate::data::number::{is_digits, plain_number};
+
+/// How many records are looked at.
+const SAMPLE: usize = 100;
+/// Where several fit equally well the last wins, because it is the least likely to stand inside a cell.
+const SEPARATORS: [char; 4] = ['|', ',', ';', '\t'];
+
+/// The records of a table, from its first line that is not blank.
+pub(super) fn split(text: &str, usual: char) -> Records<'_> {
+    let blank = text.len() - text.trim_start().len();
+    let text = &text[text[..blank].rfind('\n').map_or(0, |end| end + 1)..];
+    if let Some(records) = declared(text) {
+        return records;
+    }
+    let fit = |separator: &char| {
+        let sample = sample(&Records::new(text, *separator));
+        let (width, rows) = usual_width(&sample);
+        // TSV has no quotes around commas, so another separator must split its first row too.
+        let splits_first = sample.first().is_some_and(|first| first.cells.len() > 1);
+        let fits = width > 1 && (usual != '\t' || *separator == usual || splits_first);
+        (if fits { rows } else { 0 }, fits || *separator == usual)
+    };
+    Records::new(text, SEPARATORS.into_iter().max_by_key(fit).unwrap_or(usual))
+}
+
+/// A first line such as `sep=;` tells spreadsheets the separator.
+fn declared(text: &str) -> Option<Records<'_>> {
+    let (first, rest) = text.split_once('\n')?;
+    let (key, value) = first.trim_matches('"').split_once('=')?;
+    let separator = if value == "\\t" { '\t' } else { value.chars().next()? };
+    let alone = value == "\\t" || value.trim_end_matches([separator, ' ', ',']).is_empty();
+    (key.eq_ignore_ascii_case("sep") && alone).then(|| Records::new(rest, separator))
+}
+
+fn sample<'t>(records: &Records<'t>) -> Vec<Record<'t>> {
+    records.clone().take(SAMPLE).map_while(Result::ok).collect()
+}
+
+/// The commonest number of cells in a row, and how many rows have it. Lone cells count for little: titles are such.
+fn usual_width(sample: &[Record<'_>]) -> (usize, usize) {
+    let mut counts = BTreeMap::new();
+    for record in sample.iter().filter(|record| !record.is_blank() && !record.is_comment()) {
+        *counts.entry(record.cells.len()).or_insert(0) += 1;
+    }
+    let weight = |&(width, rows): &(usize, usize)| if width > 1 && rows > 1 { rows * 4 } else { rows };
+    counts.into_iter().max_by_key(weight).unwrap_or((1, 0))
+}
+
+/// How many records stand above the header: titles, comments, export details and names of groups of columns.
+pub(super) fn lines_above_header(records: &Records<'_>) -> usize {
+    let sample = sample(records);
+    let (width, _) = usual_width(&sample);
+    let in_table = || sample.iter().enumerate().filter(|(_, record)| !record.is_blank() && !record.is_comment());
+    let filled = |record: &Record<'_>| record.filled().count();
+    let full = in_table().filter(|(_, record)| record.cells.len() <= width).map(|(_, record)| filled(record)).max();
+    let full = full.unwrap_or(0);
+    // A column of row labels often has no name.
+    let is_full = |record: &Record<'_>| filled(record) + usize::from(record.cells[0].text.is_empty()) >= full;
+    let first = in_table().next().map_or(0, |(place, _)| place);
+    let Some((place, header)) = in_table().find(|(_, record)| is_full(record)) else { return first };
+    let last_gap = sample[..place].iter().rposition(Record::is_blank).unwrap_or(0);
+    let is_sparse =
+        |(_, record): (usize, &Record<'_>)| filled(record) * 2 <= full + 1 && filled(record) + 1 < full.max(3);
+    let stands_apart = in_table().filter(|(above, _)| (last_gap..place).contains(above)).all(is_sparse);
+    if stands_apart && !header.cells.iter().any(is_value) {
+        return place;
+    }
+    // The fullest row holds data, so the header is above it and leaves some columns unnamed.
+    in_table().take_while(|(above, _)| *above < place).find(|(_, record)| filled(record) > 1).map_or(first, |row| row.0)
+}
+
+/// Whether a cell is a number that would not name a column, as a year would.
+pub(super) fn is_value(cell: &Cell<'_>) -> bool {
+    plain_number(&cell.text.replace(',', ".")).is_some() && !(cell.text.len() == 4 && is_digits(&cell.text))
+}
