@@ -1,8 +1,10 @@
 //! A data file: its format, the kind of its facts, and reading it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use super::reader::{Notes, Reader, Rows, Wanted};
+use super::reader::{Notes, Reader, Rows};
+use super::wanted::Wanted;
 use super::{DecimalMark, json, table};
 use crate::program::{Diagnostic, Limits, Sources};
 use crate::text;
@@ -73,7 +75,7 @@ impl DataFile {
         Ok(Data { facts, warnings: notes.warnings })
     }
 
-    pub(super) fn kind_name(&self, wanted: &mut Wanted) -> std::rc::Rc<str> {
+    pub(super) fn kind_name(&self, wanted: &mut Wanted) -> Rc<str> {
         let stem = text::clean(&self.path.file_stem().unwrap_or_default().to_string_lossy());
         self.kind.as_deref().map_or_else(|| wanted.names.spell(&stem), |kind| text::clean(kind).into())
     }

@@ -3,11 +3,14 @@
 mod convert;
 mod file;
 mod json;
+mod load;
 mod names;
 mod number;
 mod reader;
 mod table;
+mod wanted;
 
 pub(crate) use file::read_rows;
 pub use file::{Data, DataFile};
+pub(crate) use load::load;
 pub use number::DecimalMark;

@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
-use super::names::Names;
+use super::wanted::Wanted;
 use crate::program::{Diagnostic, FileId, Limits, Sources, Span};
 use crate::value::{Datum, Fact};
 
@@ -13,14 +11,6 @@ const SHOWN: usize = 40;
 
 /// Takes each fact, with the line that it starts on.
 pub(super) type Rows<'a> = dyn FnMut(usize, Fact) -> Result<(), Diagnostic> + 'a;
-
-/// What a program's rules look for in data.
-#[derive(Default)]
-pub(super) struct Wanted {
-    pub names: Names,
-    /// Kinds and attributes that some rule compares with a number.
-    pub numbers: FxHashSet<(Rc<str>, Rc<str>)>,
-}
 
 /// What is known of a file once it has been read, besides its facts.
 #[derive(Default)]
@@ -104,8 +94,7 @@ impl<'a> Reader<'a> {
 
     /// A number that was saved as text would fail a rule's comparison without a word.
     fn check_wanted_number(&mut self, fact: &Fact, attribute: &Rc<str>, text: &str, place: &str) {
-        let suspect = !self.wanted.numbers.is_empty() && fact.kind() == &*self.kind && text.contains(char::is_numeric);
-        if suspect && self.wanted.numbers.remove(&(Rc::clone(&self.kind), Rc::clone(attribute))) {
+        if !fact.kind().is_empty() && self.wanted.misses_number(&self.kind, attribute, text) {
             let message = format!("{} is text, but a rule compares `{attribute}` with a number", shown(text));
             self.warn(place, message, "save it as a plain number: no unit, no leading zero and, in JSON, no quotes");
         }

@@ -63,7 +63,7 @@ pub(super) struct Style {
     /// What all columns of numbers show.
     pub evidence: Evidence,
     /// Semicolons separate cells where commas are decimal marks, so they cast doubt on `1.234`.
-    pub semicolons: bool,
+    pub separator: char,
 }
 
 pub(super) struct Column<'t> {
@@ -117,7 +117,7 @@ impl<'t> Column<'t> {
     /// # Errors
     /// The two numbers that it may be, if nothing tells which.
     pub fn value(&self, text: &str, style: Style) -> Result<Option<Datum>, [Datum; 2]> {
-        if !(self.is_numeric() || style.semicolons || style.given.is_some()) {
+        if !(self.is_numeric() || style.separator == ';' || style.given.is_some()) {
             return Ok(Some(plain_number(text).unwrap_or_else(|| word(text))));
         }
         Ok(match reading(text) {
@@ -133,10 +133,10 @@ impl<'t> Column<'t> {
     }
 
     fn mark(&self, text: &str, style: Style) -> Option<DecimalMark> {
-        let plain = text.contains('.') && !style.semicolons && !self.evidence.comma;
-        // Without semicolons, another column's `"1,2"` may be a list, so it never turns 1.234 into 1234.
-        let elsewhere = style.evidence.mark().filter(|mark| !plain || *mark == DecimalMark::Point);
-        let usual = (plain && !style.evidence.comma).then_some(DecimalMark::Point);
-        style.given.or(self.evidence.mark()).or(elsewhere).or(usual)
+        // Between commas, another column's `"1,2"` may be a list, which is no reason to make 1.234 into 1234.
+        let has_point = text.contains('.');
+        let elsewhere = style.evidence.mark().filter(|_| !(has_point && style.separator == ','));
+        let usual = has_point && style.separator != ';' && !style.evidence.comma;
+        style.given.or(self.evidence.mark()).or(elsewhere).or(usual.then_some(DecimalMark::Point))
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn read(
     table.warn_of_columns(reader, mark);
     let numeric = table.columns.iter().filter(|column| column.is_numeric());
     let evidence = numeric.map(|column| column.evidence).fold(Evidence::default(), Evidence::merge);
-    table.make_facts(reader, Style { given: mark, evidence, semicolons: table.body.separator() == ';' })
+    table.make_facts(reader, Style { given: mark, evidence, separator: table.body.separator() })
 }
 
 fn checked<'t>(reader: &Reader<'_>, record: Result<Record<'t>, Malformed<'t>>) -> Result<Record<'t>, Diagnostic> {

@@ -21,7 +21,9 @@ impl EpisodicMemory {
         for &feature in &optional {
             let list = self.contents.index.times(feature);
             let from = &list[list.partition_point(|&time| time < times.start)..];
-            from.iter().take_while(|&&time| time < times.end).for_each(|time| counts[(time - times.start) as usize] += 1);
+            from.iter()
+                .take_while(|&&time| time < times.end)
+                .for_each(|time| counts[(time - times.start) as usize] += 1);
         }
         let count = |time: Time| counts[(time - times.start) as usize] as usize;
         let best = if query.operator.is_empty() && query.required.is_empty() {

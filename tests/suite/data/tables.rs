@@ -1,0 +1,85 @@
+use ruminate::DecimalMark;
+
+use super::{outcome, read_with};
+
+const CLEAN: &str = "name,batting-average,code,hits\nZoë,0.285,007,1234\n\"Smith, J\",1.5,100,\n";
+const FACTS: [&str; 2] = [
+    "players { name: Zoë, batting-average: 0.285, code: \"007\", hits: 1234 }",
+    "players { name: \"Smith, J\", batting-average: 1.5, code: 100 }",
+];
+
+fn table(text: &str) -> Vec<String> {
+    outcome("t.csv", text)
+}
+
+#[test]
+fn tables_as_people_save_them_give_the_clean_facts() {
+    let german = "Name;Batting Average;Code;Hits\nZoë;0,285;007;1.234\nSmith, J;1,5;100;\n";
+    let forms = [
+        CLEAN.to_owned(),
+        german.to_owned(),
+        format!("sep=;\n{german}"),
+        format!("Season, 2024\n\n{german};;;\n;;;\n"),
+        german.replace("1.234", "1\u{202f}234").replace(';', "\t"),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace('\n', "\n\n  \n"),
+        CLEAN.replace("ë", "e\u{308}").trim_end().to_owned(),
+        CLEAN.replace("1234", "\"1,234\"").replace("0.285", ".285").replace("100,", "100,N/A"),
+        format!("Players,,,\n,,,\n{CLEAN}"),
+        format!("Exported,2024-01-31\nBy,Ada\nRows,2\n\n{CLEAN}"),
+        format!("# exported on Monday, at noon\n{CLEAN}# end\n"),
+        format!("```csv\n{CLEAN}```\n"),
+        CLEAN.replace("1234\n", "1234\nname,batting-average,code,hits\n"),
+        " NAME , battingAverage, Code, Hits\n Zoë , 0.285, \"007\", \"1234\"\n \"Smith, J\" , 1.5, 100, \n".to_owned(),
+    ];
+    for form in forms {
+        assert_eq!(outcome("Players.CSV", &form), FACTS, "{form}");
+    }
+    let wide: Vec<u8> = german.replace(';', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(outcome("players.txt", wide), FACTS);
+    assert_eq!(outcome("players.csv", german.chars().map(|c| c as u8).collect::<Vec<_>>()), FACTS);
+}
+
+#[test]
+fn a_number_that_reads_two_ways_is_refused_until_the_mark_is_given() {
+    assert_eq!(table("a;b\nx;1.234\n"), ["error 2:3 `1.234` may be 1.234 or 1234"]);
+    assert_eq!(table("a,b\nx,\"1,234\"\n"), ["error 2:3 `1,234` may be 1234 or 1.234"]);
+    assert_eq!(table("a,b\nx,1.234\n"), ["t { a: x, b: 1.234 }"]);
+    let data = read_with("t.csv", "a;b\n1,234;1.234\n", |file| file.decimal_mark(DecimalMark::Comma)).unwrap();
+    assert_eq!(data.facts[0].to_string(), "t { a: 1.234, b: 1234 }");
+}
+
+#[test]
+fn broken_tables_are_refused_at_the_place() {
+    assert_eq!(table("a,b\n1,\"x\n2,y\n"), ["error 2:3 this quote is never closed"]);
+    assert_eq!(table("a,b\n1,\"x\n2,\"y\"\n"), ["error 2:3 this quote is not closed at the end of a cell"]);
+    assert_eq!(table("a,b\nx,1,5\ny,2,5\n"), ["error 2:5 `5` is in column 3, but the header has 2"]);
+    assert_eq!(table("price\n1,5\n2,5\n"), ["error 2:3 `5` is in column 2, but the header has 1"]);
+    assert_eq!(table("Name,name\nx,y\n"), ["error 1:6 columns 1 and 2 are both read as `name`"]);
+    assert_eq!(table(&",".repeat(200_000)), ["error 1:1 this row has too many cells"]);
+}
+
+#[test]
+fn doubtful_tables_are_read_with_a_warning() {
+    let warning = |text| table(text).pop().unwrap();
+    assert_eq!(warning("a,b,c\n1,2,3\n4,5\n"), "3:1 this row has 2 of the header's 3 cells");
+    assert_eq!(warning("a,b\nx,kg\ny,2\nz,3\n"), "2:3 `kg` is text among the numbers of `b`");
+    assert_eq!(warning("a,b\nx,1\nTotal,1\n"), "3:1 the last row looks like totals, but is read as a fact");
+    assert_eq!(warning(",b\n0,x\n1,y\n"), "2:1 this column has no name, so it is `column-1`");
+    assert_eq!(warning("Parra,31\nZoë,24\n"), "1:7 `31` is read as the name of a column");
+    assert_eq!(warning("a,b\nx,\"1,5\"\n"), "2:3 `\"1,5\"` is read as a number with a decimal comma");
+    let groups = table("Who,,Size,\nname,club,height,weight\nAda,x,1,2\n");
+    assert_eq!(groups[0], "t { name: Ada, club: x, height: 1, weight: 2 }");
+    assert!(groups[1].starts_with("1:1 this line is skipped as a title"));
+}
+
+#[test]
+fn text_that_looks_like_something_else_is_kept() {
+    let facts = table("land,ip,id,nick,ok\nNA,10.100.200.300,12345678901234567890,\"Big\" Jim,TRUE\n");
+    let expected = r#"t { land: NA, ip: "10.100.200.300", id: "12345678901234567890", nick: "\"Big\" Jim", ok: true }"#;
+    assert_eq!(facts, [expected]);
+    assert_eq!(table("#,land,2024\n1,x,2\n"), [r#"t { number: 1, land: x, "2024": 2 }"#]);
+    assert_eq!(outcome("t.tsv", "name\nSmith, J\nDoe, A\n"), [r#"t { name: "Smith, J" }"#, r#"t { name: "Doe, A" }"#]);
+    assert_eq!(table("a,b\n"), [""; 0]);
+}
