@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::text;
 use crate::value::Datum;
 
@@ -42,7 +44,7 @@ impl DecimalMark {
 fn is_grouped(groups: &[&str]) -> bool {
     let has_digits = |group: &str, least, most| (least..=most).contains(&group.len()) && is_digits(group);
     let [first, middle @ .., last] = groups else { return true };
-    let first = first.trim_start_matches(['-', '+', '−']);
+    let first = first.trim_start_matches(['-', '+']);
     // India parts all but the last group in twos.
     let sound = |size| has_digits(first, 1, size) && middle.iter().all(|group| has_digits(group, size, size));
     !first.starts_with('0') && has_digits(last, 3, 3) && (sound(3) || sound(2))
@@ -52,9 +54,16 @@ pub(super) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Replaces the typographic minus sign, and the full-width digits and marks of East Asian keyboards.
+pub(super) fn in_ascii(text: &str) -> Cow<'_, str> {
+    let is_special = |c| matches!(c, '−' | '＋'..='９');
+    let narrow = |c: char| if c == '−' { '-' } else { c.nfkc().next().filter(|_| is_special(c)).unwrap_or(c) };
+    if text.starts_with(is_special) { text.chars().map(narrow).collect() } else { text.into() }
+}
+
 /// `None` also where a number would lose something: leading zeros, or digits past 64 bits.
 pub(super) fn plain_number(text: &str) -> Option<Datum> {
-    let text = if text.starts_with('−') { Cow::Owned(text.replacen('−', "-", 1)) } else { Cow::Borrowed(text) };
+    let text = in_ascii(text);
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
     match unsigned.as_bytes() {
         [b'0', b'0'..=b'9', ..] | [.., b'.'] => None,
@@ -94,8 +103,15 @@ mod tests {
 
     #[test]
     fn only_plain_numbers_are_parsed() {
-        for (text, number) in [("-3", -3.0), ("−3", -3.0), ("+1.5", 1.5), ("-.5", -0.5), ("2E3", 2000.0), (" 0 ", 0.0)]
-        {
+        for (text, number) in [
+            ("-3", -3.0),
+            ("−3", -3.0),
+            ("+1.5", 1.5),
+            ("-.5", -0.5),
+            ("2E3", 2000.0),
+            ("１２．５", 12.5),
+            (" 0 ", 0.0),
+        ] {
             assert_eq!(Datum::parse(text), Datum::Float(number));
         }
         for text in ["007", "-01", "1.", "1e999", "inf", "NaN", "+4930123456", "9223372036854775808", "1,5", "-", ""] {

@@ -40,7 +40,9 @@ impl Form {
             [0, 0, 0xfe, 0xff, ..] => return Ok(Self::Utf32(u32::from_be_bytes)),
             [0xff, 0xfe, ..] => Some(Self::Utf16(UTF_16LE)),
             [0xfe, 0xff, ..] => Some(Self::Utf16(UTF_16BE)),
-            _ if head.contains(&0) => unmarked_utf16(head).map(Self::Utf16),
+            _ if head.contains(&0) => {
+                unmarked_utf16(head).map(Self::Utf16).or(starts_as_text(head).then_some(Self::Bytes))
+            }
             _ => Some(Self::Bytes),
         };
         form.ok_or("it holds binary data, not text")
@@ -74,6 +76,11 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let (text, _) = encoding.decode_without_bom_handling(head);
     let readable = !text.contains(|c: char| c.is_control() && !c.is_whitespace() && c != END_OF_FILE);
     (readable && count * 20 >= head.len()).then_some(encoding)
+}
+
+/// A stray zero after a sound line is damage, and its line is worth naming.
+fn starts_as_text(head: &[u8]) -> bool {
+    head.iter().take_while(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()).any(|byte| *byte == b'\n')
 }
 
 /// Reads what is not UTF-8 as Windows-1252, unless that would garble a file that is mostly UTF-8.
@@ -153,6 +160,7 @@ mod tests {
     #[test]
     fn other_data_is_named() {
         assert!(decode(b"\x7fELF\x02\x01\x01\0\0\0\0\0").unwrap_err().contains("binary"));
+        assert!(decode(b"name,code\nParra\0,7\nAda,8\n").unwrap_err().starts_with("line 2 holds binary"));
         assert!(decode(b"PK\x03\x04\x14\0").unwrap_err().contains("workbook"));
         assert!(decode(b"\xff\xfea\0b").unwrap_err().contains("cut short"));
     }

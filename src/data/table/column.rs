@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::records::Cell;
 use crate::data::DecimalMark;
-use crate::data::number::{is_digits, plain_number, word};
+use crate::data::number::{in_ascii, is_digits, plain_number, word};
 use crate::value::Datum;
 
 /// How tools write a missing number. In a column of text these are text: `NA` is also Namibia.
@@ -36,10 +36,11 @@ enum Reading {
 }
 
 fn reading(text: &str) -> Reading {
+    let text = &*in_ascii(text);
     if is_digits(text) {
         return plain_number(text).map_or(Reading::NoNumber, |number| Reading::Number(number, None));
     }
-    if !text.starts_with(|first: char| first.is_ascii_digit() || "+-−.,".contains(first)) {
+    if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.,".contains(first)) {
         return Reading::NoNumber;
     }
     match (DecimalMark::Point.read(text), DecimalMark::Comma.read(text)) {

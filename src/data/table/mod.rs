@@ -7,7 +7,7 @@ mod records;
 use rustc_hash::FxHashMap;
 
 use self::column::{Column, Evidence, Style};
-use self::records::{Malformed, Record, Records};
+use self::records::{Cell, Malformed, Record, Records};
 use super::DecimalMark;
 use super::reader::{Reader, shown};
 use crate::program::Diagnostic;
@@ -32,6 +32,7 @@ pub(super) fn read(
     let Some(header) = take_header(reader, &mut body)? else { return Ok(()) };
     let mut table = Table { columns: name_columns(reader, &header)?, header, body };
     table.survey(reader)?;
+    table.refuse_second_header(reader)?;
     table.warn_of_columns(reader, mark);
     let numeric = table.columns.iter().filter(|column| column.is_numeric());
     let evidence = numeric.map(|column| column.evidence).fold(Evidence::default(), Evidence::merge);
@@ -126,6 +127,19 @@ impl<'t> Table<'t> {
         Ok(())
     }
 
+    /// Words at the top of every column of numbers are units, or the real names below those of groups.
+    fn refuse_second_header(&self, reader: &Reader<'_>) -> Result<(), Diagnostic> {
+        let Some(first) = self.body.clone().flatten().find(|record| self.is_data(record)) else { return Ok(()) };
+        let numeric = || self.columns.iter().zip(&first.cells).filter(|(column, _)| column.is_numeric());
+        let is_word =
+            |(column, cell): (&Column<'_>, &Cell<'_>)| column.texts == 1 && column.first_text == Some(cell.place);
+        if numeric().count() > 1 && numeric().all(is_word) {
+            let advice = "keep one row of names and delete the other; if this is data, leave its unknown numbers empty";
+            return Err(reader.error(first.place, "this row looks like units or a second header", advice));
+        }
+        Ok(())
+    }
+
     fn warn_of_columns(&self, reader: &mut Reader<'_>, mark: Option<DecimalMark>) {
         for (column, heading) in self.columns.iter().zip(&self.header.cells) {
             if let Some(place) = column.first.filter(|_| heading.text.is_empty()) {
@@ -141,7 +155,7 @@ impl<'t> Table<'t> {
                 reader.warn(
                     place,
                     message,
-                    "write a plain number or leave the cell empty; delete a row of units or notes",
+                    "write a plain number or leave the cell empty; a table has one row of names, and none of units",
                 );
             }
         }
@@ -164,7 +178,9 @@ impl<'t> Table<'t> {
                     reader.add(&mut fact, &column.name, value, cell.place)?;
                 }
             }
-            reader.emit(fact, record.place)?;
+            if fact.attributes().next().is_some() {
+                reader.emit(fact, record.place)?;
+            }
         }
         Ok(())
     }

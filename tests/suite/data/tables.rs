@@ -26,6 +26,7 @@ fn tables_as_people_save_them_give_the_clean_facts() {
         CLEAN.replace('\n', "\n\n  \n"),
         CLEAN.replace("ë", "e\u{308}").trim_end().to_owned(),
         CLEAN.replace("1234", "\"1,234\"").replace("0.285", ".285").replace("100,", "100,N/A"),
+        CLEAN.replace("1234", "１２３４").replace("hits\n", "hits\n,-,,-\n"),
         format!("Players,,,\n,,,\n{CLEAN}"),
         format!("Exported,2024-01-31\nBy,Ada\nRows,2\n\n{CLEAN}"),
         format!("# exported on Monday, at noon\n{CLEAN}# end\n"),
@@ -56,6 +57,7 @@ fn broken_tables_are_refused_at_the_place() {
     assert_eq!(table("a,b\n1,\"x\n2,\"y\"\n"), ["error 2:3 this quote is not closed at the end of a cell"]);
     assert_eq!(table("a,b\nx,1,5\ny,2,5\n"), ["error 2:5 `5` is in column 3, but the header has 2"]);
     assert_eq!(table("price\n1,5\n2,5\n"), ["error 2:3 `5` is in column 2, but the header has 1"]);
+    assert_eq!(table("a,b\nkg,cm\n1,2\n3,4\n"), ["error 2:1 this row looks like units or a second header"]);
     assert_eq!(table("Name,name\nx,y\n"), ["error 1:6 columns 1 and 2 are both read as `name`"]);
     assert_eq!(table(&",".repeat(200_000)), ["error 1:1 this row has too many cells"]);
 }
