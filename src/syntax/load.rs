@@ -10,7 +10,7 @@ use super::lower::Lowering;
 use super::parse::{self, Form, Node, Reader};
 use super::report::Problem;
 use super::with_stack_for;
-use crate::program::{Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary};
+use crate::program::{Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary, check_recursion};
 use crate::text::{self, Origin};
 use crate::value::{Datum, Symbols};
 
@@ -29,8 +29,11 @@ pub(crate) fn load(
         let mut files = Files::default();
         origins.iter().for_each(|origin| files.gather(origin, &mut lowering));
         lower(&files, overrides, &mut lowering);
-        let warnings = lowering.report.finish(&lowering.vocabulary.sources)?;
-        Ok((lowering.declarations, warnings))
+        let recursions = check_recursion(&lowering.declarations.rules, lowering.vocabulary);
+        match lowering.report.finish(&lowering.vocabulary.sources) {
+            Ok(warnings) if recursions.is_empty() => Ok((lowering.declarations, warnings)),
+            other => Err(other.err().into_iter().flatten().chain(recursions).collect()),
+        }
     })
 }
 

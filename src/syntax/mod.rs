@@ -1,8 +1,10 @@
 //! The rule language: from text to the rule form, and back.
 //!
 //! `parse` turns a file into trees, a declaration at a time. `lower` checks each tree and turns it into the rule form,
-//! and `load` drives both over all the files of a program. `print` raises a rule back to text.
+//! and `load` drives both over all the files of a program. `print` raises a rule back to text, and `format` tidies
+//! text without lowering it.
 
+mod format;
 mod load;
 mod lower;
 mod parse;
@@ -10,6 +12,7 @@ mod print;
 mod report;
 mod words;
 
+pub(crate) use format::format;
 pub(crate) use load::load;
 pub(crate) use print::print_rule;
 

@@ -133,6 +133,17 @@ impl Lowering<'_> {
         if name == "_" {
             return problem("`?_` matches anything and keeps nothing".to_owned()).help("give the variable a name");
         }
+        let after = Span { start: node.span.end, end: node.span.end + 2, ..node.span };
+        if self
+            .vocabulary
+            .sources
+            .excerpt(after)
+            .and_then(|text| text.strip_prefix('-'))
+            .is_some_and(|text| text.starts_with(char::is_alphabetic))
+        {
+            return problem(format!("`{text}` is unbound: the hyphen after it subtracts"))
+                .help(format!("a variable cannot hold a hyphen: write `{text}_…`"));
+        }
         match self.scope.hidden.get(name) {
             Some(&(span, Hidden::Group(group))) => {
                 return problem(format!("`{text}` is unbound here: it is bound only inside {group}"))

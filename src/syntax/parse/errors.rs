@@ -3,10 +3,22 @@
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::split::Brackets;
-use super::tokens::{Token, Tokens};
-use super::{Form, Reader};
-use crate::program::Span;
+use super::tokens::{Token, Tokens, is_follower};
+use super::{Form, Reader, advice};
+use crate::program::{Span, nearest};
 use crate::syntax::report::Problem;
+use crate::syntax::words::ACTIONS;
+
+/// Where the parser stopped.
+pub(super) struct Stop<'a> {
+    reader: &'a Reader<'a>,
+    pub expected: &'a [Form],
+    /// Its text is empty at the end of the piece.
+    pub found: Token<'a>,
+    /// The tokens of the declaration so far, newest first.
+    earlier: [Token<'a>; 3],
+    opener: Option<Token<'a>>,
+}
 
 /// The problem, and the place where the parser stopped.
 pub(super) fn explain(reader: &Reader<'_>, error: &Error<Form>) -> (Problem, usize) {
@@ -16,23 +28,191 @@ pub(super) fn explain(reader: &Reader<'_>, error: &Error<Form>) -> (Problem, usi
         ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
         ErrorVariant::CustomError { .. } => &[],
     };
-    let found = Tokens::new(reader.text, place).next().unwrap_or(Token { start: place, ..Token::default() });
-    let span = |token: Token<'_>| Span::new(reader.file, token.start..token.end());
+    let found =
+        Tokens::new(reader.text, place).next().unwrap_or(Token { start: reader.text.len(), ..Token::default() });
+    let mut stop = Stop { reader, expected, found, earlier: Default::default(), opener: None };
     let mut brackets = Brackets::default();
-    Tokens::new(reader.text, reader.declaration)
-        .take_while(|token| token.end() <= place)
-        .for_each(|token| brackets.pass(token));
-    let problem = match brackets.innermost().filter(|_| reader.is_unclosed) {
-        Some(opener) => Problem::error(format!("this `{}` is never closed", opener.text), span(opener), "opened here"),
-        None => Problem::error(format!("expected one of {expected:?}, found `{}`", found.text), span(found), ""),
-    };
-    (problem, place)
+    for token in stop.tokens().take_while(|token| token.end() <= place) {
+        brackets.pass(token);
+        stop.earlier = [token, stop.earlier[0], stop.earlier[1]];
+    }
+    stop.opener = brackets.innermost();
+    (stop.problem(), place)
+}
+
+impl<'a> Stop<'a> {
+    /// The text of an earlier token; 0 is the one just before.
+    pub fn before(&self, distance: usize) -> &'a str {
+        self.earlier[distance].text
+    }
+
+    pub fn after(&self) -> &'a str {
+        Tokens::new(self.reader.text, self.found.end()).next().map_or("", |token| token.text)
+    }
+
+    /// The text from the token that was found.
+    pub fn rest(&self) -> &'a str {
+        &self.reader.text[self.found.start..]
+    }
+
+    /// Whether there is no space between the found token and the one before.
+    pub fn touches(&self) -> bool {
+        self.earlier[0].end() == self.found.start
+    }
+
+    pub fn expects(&self, form: Form) -> bool {
+        self.expected.contains(&form)
+    }
+
+    fn tokens(&self) -> Tokens<'a> {
+        Tokens::new(self.reader.text, self.reader.declaration)
+    }
+
+    fn span(&self, token: Token<'_>) -> Span {
+        Span::new(self.reader.file, token.start..token.end())
+    }
+
+    fn problem(&self) -> Problem {
+        let habit = advice::for_habit(self);
+        let general = || Problem::error(self.message(), self.span(self.found), "");
+        if habit.is_some() {
+            return general().maybe_help(habit);
+        }
+        self.unclosed().or_else(|| self.missing_then()).unwrap_or_else(|| general().maybe_help(advice::for_slip(self)))
+    }
+
+    fn message(&self) -> String {
+        let found = match self.found.text {
+            "" => "nothing more".to_owned(),
+            "“" | "”" | "‘" | "’" | "„" => format!("the curly quote `{}`", self.found.text),
+            text if text.starts_with('"') => "a string".to_owned(),
+            text if text.starts_with(|first: char| first.is_ascii_graphic() || is_follower(first)) => {
+                format!("`{text}`")
+            }
+            text => format!("the character U+{:04X}", text.chars().next().map_or(0, u32::from)),
+        };
+        let mut wanted: Vec<String> = Vec::new();
+        for description in self.expected.iter().filter_map(|&form| self.describe(form)) {
+            wanted.extend((!wanted.contains(&description)).then_some(description));
+        }
+        wanted.sort_by_key(|description| description.starts_with('`'));
+        match wanted.split_last() {
+            None => format!("did not expect {found} here"),
+            Some((only, [])) => format!("expected {only}, found {found}"),
+            Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
+        }
+    }
+
+    /// `None` for what would only continue the thing before, and so is seldom what was meant.
+    fn describe(&self, form: Form) -> Option<String> {
+        let starts_item =
+            [Form::condition, Form::action, Form::declaration, Form::next_fact].iter().any(|&item| self.expects(item));
+        let wants_value = [Form::expression, Form::sum, Form::choice].iter().any(|&value| self.expects(value));
+        let description = match form {
+            Form::declaration => "a declaration",
+            Form::condition => "a condition",
+            Form::action => "an action",
+            Form::next_fact => "a fact or `}`",
+            Form::THEN | Form::then => "`then`",
+            Form::close_brace => "`}`",
+            _ if starts_item => return None,
+            Form::arithmetic | Form::relation | Form::AND | Form::OR => return None,
+            Form::close_bracket => "`]`",
+            Form::close_paren => "`)`",
+            Form::comma => "`,`",
+            _ if wants_value => "a value",
+            Form::fact => "a fact",
+            Form::slot | Form::slot_test => "an attribute",
+            Form::operator => "an operator",
+            Form::word | Form::pattern | Form::fact_pattern => "a name",
+            Form::string if self.expects(Form::word) => return None,
+            Form::string => "a string",
+            Form::variable | Form::naming => "a variable",
+            Form::open_brace => "`{`",
+            Form::open_bracket => "`[`",
+            Form::open_paren => "`(`",
+            Form::colon => "`:`",
+            Form::equals => "`=`",
+            keyword => return advice::keyword(keyword).map(|word| format!("`{word}`")),
+        };
+        Some(description.to_owned())
+    }
+
+    fn unclosed(&self) -> Option<Problem> {
+        let innermost = self.opener.filter(|_| self.reader.is_unclosed)?;
+        let is_stray = matches!(self.found.text, ")" | "]") || self.found.text == "}" && innermost.text == "{";
+        if is_stray
+            && !self
+                .expected
+                .iter()
+                .any(|form| matches!(form, Form::close_brace | Form::close_bracket | Form::close_paren))
+        {
+            return None;
+        }
+        let (opener, reached) = self.misaligned().unwrap_or((innermost, self.found));
+        let closer = match opener.text {
+            "(" => ')',
+            "[" => ']',
+            _ => '}',
+        };
+        let problem =
+            Problem::error(format!("this `{}` is never closed", opener.text), self.span(opener), "opened here");
+        let problem = if reached.text.is_empty() {
+            problem.also(self.span(self.earlier[0]), format!("expected `{closer}` after this"))
+        } else {
+            problem.also(self.span(reached), format!("expected `{closer}` before this"))
+        };
+        Some(problem)
+    }
+
+    /// A brace that starts its line further left than the one that it closes was meant for another.
+    fn misaligned(&self) -> Option<(Token<'a>, Token<'a>)> {
+        let text = self.reader.text;
+        let (mut open, mut margin, mut previous_end) = (Vec::new(), 0, 0);
+        for token in self.tokens().take_while(|token| token.start < self.found.start) {
+            let line = text[previous_end..token.start].rsplit_once('\n');
+            margin = line.map_or(margin, |(_, space)| space.len());
+            previous_end = token.end();
+            if token.text == "{" {
+                open.push((token, margin));
+            } else if let Some((opener, _)) =
+                open.pop_if(|_| token.text == "}").filter(|&(_, own)| line.is_some() && margin < own)
+            {
+                return Some((opener, token));
+            }
+        }
+        None
+    }
+
+    /// Without `then`, actions are read as patterns, and the parser stops far from the cause.
+    fn missing_then(&self) -> Option<Problem> {
+        if self.tokens().any(|token| token.text == "then") {
+            return None;
+        }
+        let conditions = || self.tokens().skip_while(|token| token.text != "when").skip(1);
+        let starts_item = |&(token, next): &(Token<'_>, Token<'_>)| next.text != ":" && token.start <= self.found.start;
+        let is_action = |word: &str| word != "let" && word != "score" && ACTIONS.contains(&word);
+        let pairs = || conditions().zip(conditions().skip(1)).filter(starts_item);
+        if let Some((slip, _)) =
+            pairs().find(|(token, next)| nearest(token.text, ["then"]).is_some() && ACTIONS.contains(&next.text))
+        {
+            return Some(
+                Problem::error(format!("expected `then`, found `{}`", slip.text), self.span(slip), "")
+                    .help("did you mean `then`?"),
+            );
+        }
+        let (action, _) = pairs().find(|(token, _)| is_action(token.text))?;
+        let problem = Problem::error("`then` is missing", self.span(action), "this is an action");
+        Some(problem.help("write `then` between the conditions and the actions"))
+    }
 }
 
 pub(super) fn unclosed_string(text: &str, span: Span) -> Problem {
     let advice = if text.contains(['“', '”']) {
         "a curly quote does not end a string: write a straight `\"`"
-    } else if text.matches('{').count() > text.matches('}').count() {
+    } else if text.matches('{').count() > text.matches('}').count()
+        || text.matches('"').count() % 2 == 0 && text.contains('{')
+    {
         "`{` starts an expression inside a string: close it with `}`, or write `\\{` for the brace itself"
     } else {
         "end it with `\"` on the same line; write `\\n` for a line break"

@@ -2,6 +2,7 @@
 //!
 //! pest holds many times its input in memory and stops at the first error, so it only ever sees one declaration.
 
+mod advice;
 mod errors;
 mod split;
 mod tokens;
@@ -15,7 +16,8 @@ use super::report::{Problem, Report};
 use super::words::DECLARATIONS;
 use crate::program::{FileId, Span};
 use split::{Flaw, Piece};
-pub(super) use tokens::{Tokens, is_follower};
+use tokens::Tokens;
+pub(super) use tokens::is_follower;
 use tree::Grammar;
 pub(super) use tree::{Form, Node};
 

@@ -1,0 +1,93 @@
+//! Checks that need a whole program. They read the rule form, so they serve both languages.
+
+mod contradiction;
+mod owner;
+mod recursion;
+mod review;
+mod supply;
+mod unsupplied;
+
+use rustc_hash::FxHashSet;
+
+use super::{ActionKind, Diagnostic, Rule, Span, Vocabulary, did_you_mean};
+use crate::value::{Symbol, Symbols};
+pub(crate) use recursion::check_recursion;
+pub(crate) use review::review;
+pub(crate) use unsupplied::lint;
+
+/// Looking for a near name costs as much as reading every name, so only this many warnings are worked out.
+const MOST_WARNINGS: usize = 40;
+
+/// A rule or a `learn rule` template, with the name of the rule that it is written in.
+#[derive(Clone, Copy)]
+struct Written<'a> {
+    name: &'a str,
+    rule: &'a Rule,
+}
+
+fn with_templates<'a>(rules: &[&'a Rule]) -> Vec<Written<'a>> {
+    let mut all = Vec::new();
+    for rule in rules {
+        let mut next = all.len();
+        all.push(Written { name: &rule.name, rule });
+        while let Some(&Written { name, rule }) = all.get(next) {
+            all.extend(rule.actions.iter().filter_map(|action| match &action.kind {
+                ActionKind::Learn { template, .. } => Some(Written { name, rule: template }),
+                _ => None,
+            }));
+            next += 1;
+        }
+    }
+    all
+}
+
+struct Warnings<'a> {
+    vocabulary: &'a Vocabulary,
+    symbols: &'a Symbols,
+    list: Vec<Diagnostic>,
+    left_out: usize,
+}
+
+impl<'a> Warnings<'a> {
+    fn new(vocabulary: &'a Vocabulary, symbols: &'a Symbols) -> Self {
+        Self { vocabulary, symbols, list: Vec::new(), left_out: 0 }
+    }
+
+    fn add(&mut self, describe: impl FnOnce(&Self) -> Diagnostic) {
+        if self.list.len() < MOST_WARNINGS {
+            self.list.push(describe(self));
+        } else {
+            self.left_out += 1;
+        }
+    }
+
+    fn about(&self, written: Written<'_>, message: &str, span: Span, label: &str) -> Diagnostic {
+        Diagnostic::warning(format!("in rule `{}`: {message}", written.name)).at(&self.vocabulary.sources, span, label)
+    }
+
+    /// The first mention of a word within a span, or else the whole span.
+    fn narrow(&self, span: Span, word: &str) -> Span {
+        let text = self.vocabulary.sources.excerpt(span).unwrap_or_default();
+        let is_inside = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '?');
+        let stands_alone =
+            |&start: &usize| !text[..start].ends_with(is_inside) && !text[start + word.len()..].starts_with(is_inside);
+        let start = text.match_indices(word).map(|(start, _)| start).find(stands_alone);
+        start.map_or(span, |start| {
+            Span::new(span.file, span.start as usize + start..span.start as usize + start + word.len())
+        })
+    }
+
+    fn did_you_mean(&self, name: Symbol, known: impl IntoIterator<Item = Symbol>) -> Option<String> {
+        let known: FxHashSet<_> = known.into_iter().filter(|symbol| !symbol.is_hidden()).collect();
+        let mut names: Vec<_> = known.into_iter().map(|symbol| self.symbols.text(symbol)).collect();
+        names.sort_unstable();
+        did_you_mean("", self.symbols.text(name), names)
+    }
+
+    fn finish(mut self) -> Vec<Diagnostic> {
+        self.list.extend(
+            (self.left_out > 0).then(|| Diagnostic::warning(format!("{} more warnings are not shown", self.left_out))),
+        );
+        self.list
+    }
+}

@@ -1,0 +1,181 @@
+//! Suggestions for syntax errors.
+
+use super::errors::Stop;
+use super::{Form, is_follower};
+use crate::program::did_you_mean;
+use crate::syntax::words::{self, ACTIONS, CONDITIONS, DECLARATIONS};
+
+const RULE_SHAPE: &str = "a rule is written `rule name { when CONDITIONS then ACTIONS }`";
+
+/// Signs from other languages, and what to write for each. The first that fits is used.
+const FOREIGN_SIGNS: [(&[&str], &str); 14] = [
+    (&["“", "”", "‘", "’", "„"], "a word processor curled it: write a straight `\"`"),
+    (&["'", "`", "|"], "text goes in double quotes"),
+    (&["=>", "-->", "->"], "write `then` between the conditions and the actions"),
+    (&["<-"], "name a fact with `=`, as in `?b = batter { … }`"),
+    (&["&"], "write `and` in an expression; in a pattern, repeat the attribute: `age: ?a > 30, age: ?a < 40`"),
+    (&["<>", "=/=", "≠", "~"], "write `!=` for \"is not\""),
+    (&["≤", "≥", "=<"], "write `<=` or `>=`"),
+    (&["−", "–", "—"], "write the plain hyphen `-`"),
+    (&["×"], "write `*`"),
+    (&["**"], "write `pow(a, b)`"),
+    (&[";"], "nothing needs to end a line, and a comment starts with `#`"),
+    (&["//", "/*"], "a comment starts with `#`"),
+    (&["\u{200b}", "\u{200e}", "\u{200f}", "\u{2060}", "\u{feff}", "\u{ad}"], "this character is invisible: delete it"),
+    (&["+=", "-=", "++"], "write the new value out, as in `set ?c { n: ?n + 1 }`"),
+];
+
+/// Actions of CLIPS and Soar, and their names here.
+const FOREIGN_ACTIONS: [(&[&str], &str); 7] = [
+    (&["assert", "make", "insert", "create"], "add"),
+    (&["retract", "delete"], "remove"),
+    (&["modify", "update"], "set"),
+    (&["printout", "write", "println"], "print"),
+    (&["bind"], "let"),
+    (&["propose"], "suggest"),
+    (&["reject"], "dismiss"),
+];
+
+/// The word of a form that is a keyword.
+pub(super) fn keyword(form: Form) -> Option<String> {
+    let name = format!("{form:?}");
+    name.chars().all(|letter| letter.is_ascii_uppercase()).then(|| name.to_lowercase())
+}
+
+/// Advice for what is certainly a habit from elsewhere, whatever else is wrong.
+pub(super) fn for_habit(stop: &Stop<'_>) -> Option<String> {
+    let (found, rest) = (stop.found.text, stop.rest());
+    // The parser may have taken the first character of a sign for one of its own.
+    let joined = format!("{}{}", stop.before(0), rest.chars().take(2).collect::<String>());
+    let has = |sign: &&str| {
+        rest.starts_with(sign) || stop.touches() && sign.len() > stop.before(0).len() && joined.starts_with(sign)
+    };
+    let advice = match found {
+        "|" if rest.starts_with("||") => "write `or`",
+        "!" if !rest.starts_with("!=") => "write `not`",
+        "^" if stop.before(0).starts_with(|first: char| first.is_ascii_digit() || first == '?') => "write `pow(a, b)`",
+        "^" => "attributes go in braces, as in `batter { hand: left }`",
+        "(" if stop.after() == "defrule" => RULE_SHAPE,
+        "(" if stop.after().starts_with("def") => {
+            "CLIPS's constructs are written `facts { … }`, `fn` and `param`; a kind needs no template"
+        }
+        "(" if stop.expects(Form::condition) => "a pattern has no round brackets: write `batter { hand: left }`",
+        "(" if stop.expects(Form::action) => "an action has no round brackets: write `add batter { hand: left }`",
+        "sp" if stop.expects(Form::declaration) => "Soar productions belong in a file whose name ends in `.soar`",
+        _ if is_soar_variable(stop) => "a variable is written `?x`",
+        _ => FOREIGN_SIGNS.iter().find(|(signs, _)| signs.iter().any(has))?.1,
+    };
+    Some(advice.to_owned())
+}
+
+fn is_soar_variable(stop: &Stop<'_>) -> bool {
+    let is_word = |text: &str| text.starts_with(is_follower);
+    let is_at_start = stop
+        .rest()
+        .strip_prefix('<')
+        .and_then(|rest| rest.strip_prefix(stop.after()))
+        .is_some_and(|rest| rest.starts_with('>'));
+    is_at_start && is_word(stop.after())
+        || stop.found.text == ">" && stop.touches() && stop.before(1) == "<" && is_word(stop.before(0))
+}
+
+/// Advice for a slip of the hand or the memory.
+pub(super) fn for_slip(stop: &Stop<'_>) -> Option<String> {
+    for_sign(stop).or_else(|| for_word(stop))
+}
+
+fn for_sign(stop: &Stop<'_>) -> Option<String> {
+    let (found, before) = (stop.found.text, stop.before(0));
+    let is_comparison = ["==", "!=", "<", ">"].iter().any(|sign| stop.rest().starts_with(sign));
+    Some(match found {
+        "}" if stop.expects(Form::declaration) => {
+            "this `}` closes nothing: remove it, or look for a missing `{` above".to_owned()
+        }
+        "}" if stop.expects(Form::THEN) || stop.expects(Form::then) => RULE_SHAPE.to_owned(),
+        "-" if stop.touches() && before.starts_with(['?', '$']) => {
+            format!("a variable cannot hold a hyphen: write `{before}_{}`", stop.after())
+        }
+        "-" if stop.expects(Form::condition) => "write `not` before what must be absent".to_owned(),
+        "." if stop.after().starts_with(|first: char| first.is_ascii_digit()) => {
+            "a number needs a digit on each side of its point".to_owned()
+        }
+        "." if before.starts_with('?') => {
+            format!("read an attribute in a condition: `{before} {{ {0}: ?value }}`", stop.after())
+        }
+        "=" if stop.expects(Form::colon) => "write `attribute: value`".to_owned(),
+        _ if is_comparison && stop.expects(Form::colon) => {
+            format!("write `{before}: > 30`, with a colon before the comparison")
+        }
+        _ if is_comparison && stop.before(1) == "and" || is_comparison && before == "and" => {
+            "name the attribute twice: `age: ?a > 30, age: ?a < 40`".to_owned()
+        }
+        _ if is_comparison && before.starts_with('?') => "a test starts with `if`".to_owned(),
+        "=" if stop.expects(Form::relation) => "write `==` to compare".to_owned(),
+        "=" if before.starts_with(is_follower) => format!("a variable starts with `?`: write `?{before}`"),
+        "[" if before == "in" => {
+            "`in [ … ]` tests a value in a pattern, and has no `not`: elsewhere use `==` or `!=`".to_owned()
+        }
+        "[" => "a list can only be the whole value of an attribute".to_owned(),
+        ":" if stop.expects(Form::condition) || stop.expects(Form::next_fact) => {
+            "attributes go in braces after a kind, as in `batter { hand: left }`".to_owned()
+        }
+        "{" if stop.expects(Form::comma) && stop.before(1) == ":" => {
+            format!("a nested object has no kind: drop `{before}`, or name a fact with a variable")
+        }
+        _ if found.starts_with(|first: char| first.is_ascii_digit()) && found.contains(char::is_alphabetic) => {
+            format!("a word cannot start with a digit: write `\"{found}\"`")
+        }
+        _ => return None,
+    })
+}
+
+fn for_word(stop: &Stop<'_>) -> Option<String> {
+    let (found, before) = (stop.found.text, stop.before(0));
+    let keywords: Vec<_> = stop.expected.iter().filter_map(|&form| keyword(form)).collect();
+    let near =
+        |words: &[&str]| did_you_mean("", found, words.iter().copied().chain(keywords.iter().map(String::as_str)));
+    if stop.expects(Form::declaration) {
+        let list = || format!("a declaration starts with `{}`", DECLARATIONS.join("`, `"));
+        return near(&DECLARATIONS)
+            .or_else(|| Some(if ACTIONS.contains(&found) { RULE_SHAPE.to_owned() } else { list() }));
+    }
+    if stop.expects(Form::action) {
+        let foreign = FOREIGN_ACTIONS.iter().find(|(names, _)| names.contains(&found));
+        return match found {
+            "if" | "else" => Some(
+                "a test goes before `then`; to choose a value, write `if c { a } else { b }` in an expression"
+                    .to_owned(),
+            ),
+            _ if CONDITIONS.contains(&found) || found == "when" => Some("conditions go before `then`".to_owned()),
+            _ if words::reservation(found).is_some() => Some(format!("`{found}` is a reserved word, and no action")),
+            _ => foreign
+                .map(|(_, own)| format!("write `{own}`"))
+                .or_else(|| near(&ACTIONS))
+                .or_else(|| Some(format!("an action starts with `{}`", ACTIONS.join("`, `")))),
+        };
+    }
+    match found {
+        "salience" | "declare" => Some("write `rule name priority 10 { … }`".to_owned()),
+        "and" | "or" if stop.expects(Form::comma) => {
+            Some("name the attribute twice, or write `in [a, b]` for a choice".to_owned())
+        }
+        _ if stop.expects(Form::ELSE) => Some("an `if` in an expression always needs an `else`".to_owned()),
+        _ if stop.expects(Form::comma) && stop.after() == ":" => Some("put a comma between attributes".to_owned()),
+        _ if stop.expects(Form::colon) => Some(format!("write `{before}: value`")),
+        _ if stop.expects(Form::comma) && stop.before(1) == ":" && found.starts_with(is_follower) => {
+            Some(format!("a value of several words goes in quotes: `\"{before} {found}\"`"))
+        }
+        _ if stop.expects(Form::WHEN) => near(&["then"]).or_else(|| Some(RULE_SHAPE.to_owned())),
+        _ if stop.expects(Form::DID) || stop.expects(Form::OUTCOME) => {
+            Some("an episode is written `episode name { facts { … } did OPERATOR outcome NUMBER }`".to_owned())
+        }
+        _ if before == "use" => Some("put the path in double quotes".to_owned()),
+        _ if before == "param" && found.starts_with(['$', '?']) => {
+            Some(format!("drop the sign: `param {} = …`", &found[1..]))
+        }
+        _ if stop.expects(Form::variable) && found.starts_with(is_follower) => {
+            Some(format!("a variable starts with `?`: write `?{found}`"))
+        }
+        _ => near(&[]),
+    }
+}
