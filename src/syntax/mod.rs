@@ -22,3 +22,6 @@ fn with_stack_for<T>(nesting: usize, work: impl FnOnce() -> T) -> T {
     let bytes = (nesting.min(parse::DEEPEST) + 8) * BYTES_PER_LEVEL;
     stacker::maybe_grow(bytes, bytes, work)
 }
+
+#[cfg(test)]
+mod tests;

@@ -73,6 +73,7 @@ impl Writer {
                         || match gap.kind {
                             Break::Never => false,
                             Break::Open | Break::Close => true,
+                            Break::Soft if was_one_line && group.style == Style::Chain => true,
                             Break::Soft => next() < UNFIT && self.column + gap.space.len() + next() > LINE_WIDTH,
                             Break::Item => {
                                 was_one_line && group.style == Style::Listed
@@ -113,8 +114,7 @@ impl Writer {
             self.push(comment);
         }
         let mut is_blank = wants_blank_line;
-        let mut may_be_blank =
-            !self.text.ends_with(['{', '[', '(']) || gap.lines().next().is_some_and(|line| line.1.is_some());
+        let mut may_be_blank = gap.kind != Break::Open;
         while let Some((column, comment)) = lines.next() {
             match comment {
                 Some(comment) => {

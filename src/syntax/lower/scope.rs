@@ -15,6 +15,8 @@ pub(super) struct Scope {
     pub visible: FxHashMap<Arc<str>, Variable>,
     /// Names that are bound out of sight: where, and inside what.
     pub hidden: FxHashMap<Arc<str>, (Span, Hidden)>,
+    /// Variables that are in sight only so that they are not reported again.
+    pub unbound: Vec<Variable>,
     pub place: Place,
     /// The rule's own state, unless it is of the top level.
     pub level: Option<Variable>,
@@ -109,7 +111,9 @@ impl Lowering<'_> {
                 let problem = self.unbound(node);
                 self.report.add(problem);
             }
-            self.scope.declare(node.name())
+            let stand_in = self.scope.declare(node.name());
+            self.scope.unbound.push(stand_in);
+            stand_in
         })
     }
 
@@ -120,7 +124,7 @@ impl Lowering<'_> {
 
     /// The variable that an action binds.
     pub(super) fn new_variable(&mut self, node: &Node<'_>) -> Variable {
-        if self.scope.visible.contains_key(node.name()) {
+        if self.scope.visible.get(node.name()).is_some_and(|bound| self.scope.unbound.binary_search(bound).is_err()) {
             let message = format!("`{}` is already bound", node.text);
             self.error(message, node.span, "bound again here", "a variable keeps its value: choose a new name");
         }

@@ -107,7 +107,7 @@ impl<'a> Stop<'a> {
     fn describe(&self, form: Form) -> Option<String> {
         let starts_item =
             [Form::condition, Form::action, Form::declaration, Form::next_fact].iter().any(|&item| self.expects(item));
-        let wants_value = [Form::expression, Form::sum, Form::choice].iter().any(|&value| self.expects(value));
+        let wants_value = [Form::expression, Form::sum, Form::IF].iter().any(|&value| self.expects(value));
         let description = match form {
             Form::declaration => "a declaration",
             Form::condition => "a condition",
@@ -117,6 +117,7 @@ impl<'a> Stop<'a> {
             Form::close_brace => "`}`",
             _ if starts_item => return None,
             Form::arithmetic | Form::relation | Form::AND | Form::OR => return None,
+            Form::open_paren if self.expects(Form::arithmetic) => return None,
             Form::close_bracket => "`]`",
             Form::close_paren => "`)`",
             Form::comma => "`,`",

@@ -15,6 +15,8 @@ pub(super) struct List<'c> {
     slots: FxHashMap<Term, Vec<usize>>,
     /// The comparisons of each value.
     constraints: FxHashMap<Term, Vec<usize>>,
+    /// What stands as the value of an element.
+    values: FxHashSet<Term>,
     /// Objects that have a pattern of their own here, or are nested in one.
     homed: FxHashSet<Term>,
     /// The comparison that is written in the place of a nameless variable.
@@ -35,8 +37,18 @@ impl<'c> List<'c> {
                 _ => {}
             }
         }
+        let values = conditions.iter().filter_map(Condition::as_element).map(|[.., value]| value).collect();
         let (homed, inlined) = Default::default();
-        Self { conditions, done: vec![false; conditions.len()], first_undone: 0, slots, constraints, homed, inlined }
+        Self {
+            conditions,
+            done: vec![false; conditions.len()],
+            first_undone: 0,
+            slots,
+            constraints,
+            values,
+            homed,
+            inlined,
+        }
     }
 
     pub fn is_done(&self, place: usize) -> bool {
@@ -124,8 +136,7 @@ impl Printer<'_> {
                 list.homed.contains(&object) && !self.stays_in_order(object)
             }
             ConditionKind::Compare(term, ..) | ConditionKind::OneOf(term, _) => {
-                !self.keeps_order()
-                    && (place..list.done.len()).any(|later| !list.done[later] && list.terms(later)[2] == term)
+                !self.keeps_order() && list.values.contains(&term)
             }
             _ => false,
         }
