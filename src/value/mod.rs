@@ -48,6 +48,9 @@ impl Value {
     pub const TRUE: Self = Self::Symbol(Symbol::TRUE);
     pub const FALSE: Self = Self::Symbol(Symbol::FALSE);
 
+    /// The binding of a variable that a match gives no value, such as one inside a negation.
+    pub const UNBOUND: Self = Self::Object(ObjectId { index: u32::MAX, generation: u32::MAX });
+
     pub fn truth(holds: bool) -> Self {
         if holds { Self::TRUE } else { Self::FALSE }
     }
@@ -110,6 +113,22 @@ impl Value {
             Self::Int(number) => number as u64,
             Self::Float(number) | Self::StrictFloat(number) => whole(number).map_or(number.to_bits(), |n| n as u64),
         }
+    }
+}
+
+/// Adds numbers that come in ascending order, each with how often it occurs. Sorting makes a sum of floats independent
+/// of the order in which its terms arose. `None` on overflow.
+pub(crate) fn sum_ascending(terms: impl Iterator<Item = (Value, u32)>) -> Option<Value> {
+    let (mut ints, mut floats) = (0_i128, None);
+    for (term, times) in terms {
+        match term {
+            Value::Int(int) => ints += i128::from(int) * i128::from(times),
+            float => *floats.get_or_insert(0.0) += float.as_float()? * f64::from(times),
+        }
+    }
+    match floats {
+        None => i64::try_from(ints).ok().map(Value::Int),
+        Some(floats) => Some(floats + ints as f64).filter(|sum| sum.is_finite()).map(Value::Float),
     }
 }
 

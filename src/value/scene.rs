@@ -24,6 +24,17 @@ impl Scene {
         ObjectId::first(self.objects.len() as u32 - 1)
     }
 
+    /// Adds another scene's objects as nested ones, and returns the first of them.
+    pub fn append(&mut self, other: Self) -> ObjectId {
+        let offset = self.objects.len() as u32;
+        let shift = |value: Value| value.as_object().map_or(value, |object| ObjectId::first(object.index + offset).into());
+        self.objects.extend(other.objects.into_iter().map(|object| SceneObject {
+            kind: None,
+            slots: object.slots.into_iter().map(|(attribute, value)| (shift(attribute), shift(value))).collect(),
+        }));
+        ObjectId::first(offset)
+    }
+
     /// Adds a host's fact, with the objects nested in it.
     ///
     /// # Errors

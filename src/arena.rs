@@ -1,0 +1,192 @@
+//! Arenas with 32-bit handles, and lists threaded through them.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+pub(crate) trait Handle: Copy + Eq {
+    /// The end of a list, or no item at all.
+    const NONE: Self;
+    fn at(index: usize) -> Self;
+    fn index(self) -> usize;
+
+    fn is_some(self) -> bool {
+        self != Self::NONE
+    }
+
+    fn get(self) -> Option<Self> {
+        self.is_some().then_some(self)
+    }
+}
+
+/// Declares a [`Handle`], whose default is [`Handle::NONE`].
+macro_rules! handle {
+    ($(#[$documentation:meta])* $name:ident) => {
+        $(#[$documentation])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) struct $name(pub u32);
+
+        impl $crate::arena::Handle for $name {
+            const NONE: Self = Self(u32::MAX);
+
+            #[inline]
+            fn at(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                $crate::arena::Handle::NONE
+            }
+        }
+    };
+}
+pub(crate) use handle;
+
+/// An item's neighbours in one doubly linked list.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Links<H> {
+    pub next: H,
+    pub previous: H,
+}
+
+/// A freed item stays readable until its place is used again.
+#[derive(Clone, Debug)]
+pub(crate) struct Arena<H, T> {
+    items: Vec<T>,
+    free: Vec<H>,
+}
+
+impl<H, T> Default for Arena<H, T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), free: Vec::new() }
+    }
+}
+
+impl<H: Handle, T> Arena<H, T> {
+    #[inline]
+    pub fn insert(&mut self, item: T) -> H {
+        if let Some(handle) = self.free.pop() {
+            self.items[handle.index()] = item;
+            return handle;
+        }
+        self.items.push(item);
+        H::at(self.items.len() - 1)
+    }
+
+    /// Takes a place with whatever it last held, so that buffers and generations carry over.
+    #[inline]
+    pub fn reuse(&mut self) -> H
+    where
+        T: Default,
+    {
+        self.free.pop().unwrap_or_else(|| self.insert(T::default()))
+    }
+
+    #[inline]
+    pub fn free(&mut self, handle: H) {
+        self.free.push(handle);
+    }
+
+    /// How many items are in use.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.items.len() - self.free.len()
+    }
+
+    #[inline]
+    pub fn get(&self, handle: H) -> Option<&T> {
+        self.items.get(handle.index())
+    }
+
+    /// Every place, the freed ones too.
+    pub fn places(&self) -> impl Iterator<Item = (H, &T)> {
+        self.items.iter().enumerate().map(|(index, item)| (H::at(index), item))
+    }
+
+    /// Puts an item before `head`. The caller stores the item as the new head.
+    #[inline]
+    pub fn link(&mut self, item: H, head: H, links: impl Fn(&mut T) -> &mut Links<H>) {
+        *links(&mut self[item]) = Links { next: head, previous: H::NONE };
+        if head.is_some() {
+            links(&mut self[head]).previous = item;
+        }
+    }
+
+    /// Takes an item out of a list. If it was the head, this returns the new head for the caller to store.
+    #[inline]
+    pub fn unlink(&mut self, item: H, links: impl Fn(&mut T) -> &mut Links<H>) -> Option<H> {
+        let Links { next, previous } = *links(&mut self[item]);
+        if next.is_some() {
+            links(&mut self[next]).previous = previous;
+        }
+        if previous.is_some() {
+            links(&mut self[previous]).next = next;
+            return None;
+        }
+        Some(next)
+    }
+
+    #[inline]
+    pub fn list(&self, head: H, next: impl Fn(&T) -> H) -> impl Iterator<Item = H> {
+        std::iter::successors(head.get(), move |&item| next(&self[item]).get())
+    }
+}
+
+impl<H: Handle, T> Index<H> for Arena<H, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, handle: H) -> &T {
+        &self.items[handle.index()]
+    }
+}
+
+impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
+    #[inline]
+    fn index_mut(&mut self, handle: H) -> &mut T {
+        &mut self.items[handle.index()]
+    }
+}
+
+/// One module's own note on each item of another's arena. A note that was never written is the default.
+#[derive(Clone, Debug)]
+pub(crate) struct Column<H, T>(Vec<T>, PhantomData<H>);
+
+impl<H, T> Default for Column<H, T> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+impl<H: Handle, T: Copy + Default> Column<H, T> {
+    #[inline]
+    pub fn get(&self, handle: H) -> T {
+        self.0.get(handle.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn entry(&mut self, handle: H) -> &mut T {
+        if handle.index() >= self.0.len() {
+            self.grow(handle.index());
+        }
+        &mut self.0[handle.index()]
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.0.resize(index + 64, T::default());
+    }
+}
+
+/// Folds a word into a hash.
+#[inline]
+pub(crate) fn mix(hash: u64, word: u64) -> u64 {
+    let product = u128::from(hash ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+    (product as u64 ^ (product >> 64) as u64).wrapping_add(hash.rotate_left(29))
+}

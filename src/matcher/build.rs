@@ -1,0 +1,250 @@
+//! Adding and removing rules in mid-run, in time that does not depend on how many there are.
+//!
+//! The matcher must have seen all of working memory's changes first.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Matcher;
+use super::network::{Node, NodeId, PortId, PortKind, Production, ROOT, RuleId};
+use super::plan::{Request, plan};
+use super::step::{Operand, Operation, Step};
+use super::tokens::{LEFT, NodeState, RIGHT, TokenId};
+use crate::arena::Handle;
+use crate::memory::working::WorkingMemory;
+use crate::program::{Context, Rule, Vocabulary};
+
+impl<'a> Request<'a> {
+    pub(super) fn of(rule: &'a Rule, vocabulary: &'a Vocabulary) -> Self {
+        let (conditions, variable_count) = (&rule.conditions, rule.variables.len());
+        Self { conditions, variable_count, has_kinds: rule.level.is_some(), single_factor: false, failing: None, vocabulary }
+    }
+}
+
+impl Matcher {
+    pub fn add_rule(&mut self, rule: &Arc<Rule>, memory: &WorkingMemory, context: &mut Context<'_>) -> RuleId {
+        debug_assert!(!memory.has_changes());
+        let planned = plan(Request::of(rule, context.vocabulary));
+        let mut path = Vec::with_capacity(planned.layout.spans.len());
+        let tail = self.build(planned.factors, &mut path, memory, context);
+        let network = Arc::make_mut(&mut self.network);
+        let id = RuleId::at(network.productions.len());
+        network.productions.push(Some(Arc::new(Production { rule: Arc::clone(rule), tail, path, layout: planned.layout })));
+        network.nodes[tail].rules.push(id);
+        self.each_token(tail, |matcher, token| matcher.state.add_match(id, token));
+        self.probe_if_failing(id, memory, context);
+        id
+    }
+
+    pub fn remove_rule(&mut self, id: RuleId, memory: &WorkingMemory) {
+        let network = Arc::make_mut(&mut self.network);
+        let Some(production) = network.productions.get_mut(id.index()).and_then(Option::take) else { return };
+        network.nodes[production.tail].rules.retain(|rule| *rule != id);
+        self.each_token(production.tail, |matcher, token| matcher.state.end_match_of(id, token));
+        self.release(production.tail, memory);
+        self.remove_probes(id, memory);
+    }
+
+    fn each_token(&mut self, node: NodeId, mut visit: impl FnMut(&mut Self, TokenId)) {
+        let mut next = self.state.nodes[node].first;
+        while let Some(token) = next.get() {
+            next = self.state.tokens[token].same_node.next;
+            visit(self, token);
+        }
+    }
+
+    /// Returns the node of the whole product, which the caller must [release](Self::release).
+    pub(super) fn build(&mut self, factors: Vec<Vec<Step>>, path: &mut Vec<NodeId>, memory: &WorkingMemory, context: &mut Context<'_>) -> NodeId {
+        let mut product = NodeId::NONE;
+        for steps in factors {
+            let mut node = ROOT;
+            for step in steps {
+                node = self.node_for(node, step, 0, memory, context);
+                path.push(node);
+            }
+            product = match product.get() {
+                Some(left) => self.node_for(left, Operation::Cross(node).into(), 0, memory, context),
+                None => node,
+            };
+        }
+        Arc::make_mut(&mut self.network).nodes[product].users += 1;
+        product
+    }
+
+    /// Finds or makes the child that does this step. A new one is given its tokens at once.
+    fn node_for(&mut self, parent: NodeId, step: Step, nesting: u16, memory: &WorkingMemory, context: &mut Context<'_>) -> NodeId {
+        let nodes = &self.network.nodes;
+        if step.operation == Operation::Open {
+            return nodes[parent].open;
+        }
+        let hash = FxBuildHasher.hash_one((parent, &step));
+        if let Some(&shared) = self.network.by_step.find(hash, |&node| nodes[node].parent == parent && nodes[node].step == step) {
+            return shared;
+        }
+        let operation = step.operation.clone();
+        let id = self.insert_node(Node { parent, step, nesting, hash, ..Node::default() });
+        let network = Arc::make_mut(&mut self.network);
+        network.by_step.insert_unique(hash, id, |&node| network.nodes[node].hash);
+        match operation {
+            Operation::View(view) => {
+                network.shapes.add(&view, id);
+                self.pass(memory, context).fill_view(&view, id);
+            }
+            Operation::Follow { object, attribute, value } => self.connect_follow(id, (object, attribute, value), memory, context),
+            Operation::Join { view, left, right } => {
+                let input = self.node_for(ROOT, *view, 0, memory, context);
+                if !left.is_empty() {
+                    let ports = [(parent, left), (input, right)].map(|(node, key)| self.key_port(node, PortKind::Key(key), memory, context));
+                    let node = &mut Arc::make_mut(&mut self.network).nodes[id];
+                    [node.left_port, node.right_port] = ports;
+                }
+                self.connect_join(id, input, memory, context);
+            }
+            Operation::Cross(input) => self.connect_join(id, input, memory, context),
+            Operation::Gate { branches, .. } => {
+                self.build_branches(id, branches, memory, context);
+                self.connect_eager(id, memory, context);
+            }
+            Operation::Filter | Operation::Compute(_) | Operation::Open => self.connect_eager(id, memory, context),
+        }
+        self.pass(memory, context).finish();
+        id
+    }
+
+    fn insert_node(&mut self, node: Node) -> NodeId {
+        let network = Arc::make_mut(&mut self.network);
+        network.nodes[node.parent].users += 1;
+        let (id, twin) = (network.nodes.insert(node), self.state.nodes.insert(NodeState::default()));
+        debug_assert_eq!(id, twin);
+        id
+    }
+
+    fn build_branches(&mut self, gate: NodeId, branches: Vec<Vec<Step>>, memory: &WorkingMemory, context: &mut Context<'_>) {
+        let nesting = self.network.nodes[gate].nesting;
+        let open = self.insert_node(Node { parent: gate, step: Operation::Open.into(), nesting, ..Node::default() });
+        Arc::make_mut(&mut self.network).nodes[gate].open = open;
+        for steps in branches {
+            let length = steps.len() as u16;
+            let end = steps.into_iter().fold(gate, |node, step| self.node_for(node, step, nesting + 1, memory, context));
+            let nodes = &mut Arc::make_mut(&mut self.network).nodes;
+            nodes[end].witness_of = length;
+            nodes[end].users += 1;
+            nodes[gate].branch_ends.push(end);
+        }
+    }
+
+    fn connect_eager(&mut self, id: NodeId, memory: &WorkingMemory, context: &mut Context<'_>) {
+        let nodes = &mut Arc::make_mut(&mut self.network).nodes;
+        let parent = nodes[id].parent;
+        nodes[id].place = nodes[parent].eager.len() as u32;
+        nodes[parent].eager.push(id);
+        self.each_token(parent, |matcher, token| matcher.pass(memory, context).extend(id, token));
+    }
+
+    fn connect_follow(&mut self, id: NodeId, operands: (Operand, Option<Operand>, Option<Operand>), memory: &WorkingMemory, context: &mut Context<'_>) {
+        let (object, attribute, value) = operands;
+        let network = Arc::make_mut(&mut self.network);
+        let parent = network.nodes[id].parent;
+        let held_value = if let Some(Operand::At(location)) = value { Some(location) } else { None };
+        let (port, is_new) = network.use_port(parent, PortKind::Watch { object, attribute, value: held_value });
+        network.nodes[id].left_port = port;
+        match value {
+            Some(Operand::Constant(constant)) => network.ports[port].by_value.entry(constant).or_default().push(id),
+            _ => network.ports[port].any_value.push(id),
+        }
+        self.each_token(parent, |matcher, token| matcher.pass(memory, context).enter_port(port, token, is_new, Some(id)));
+    }
+
+    fn key_port(&mut self, node: NodeId, key: PortKind, memory: &WorkingMemory, context: &mut Context<'_>) -> PortId {
+        let (port, is_new) = Arc::make_mut(&mut self.network).use_port(node, key);
+        if is_new {
+            self.each_token(node, |matcher, token| matcher.pass(memory, context).enter_port(port, token, true, None));
+        }
+        port
+    }
+
+    fn connect_join(&mut self, id: NodeId, right: NodeId, memory: &WorkingMemory, context: &mut Context<'_>) {
+        let nodes = &mut Arc::make_mut(&mut self.network).nodes;
+        let left = nodes[id].parent;
+        nodes[id].right = right;
+        nodes[right].users += 1;
+        self.state.link_join(id, right, RIGHT);
+        if self.state.nodes[right].count > 0 || left == right {
+            self.state.link_join(id, left, LEFT);
+            self.each_token(left, |matcher, token| matcher.pass(memory, context).join(id, token, LEFT, TokenId::NONE));
+        }
+    }
+
+    /// Gives up one use of a node, and removes the nodes that then have none.
+    pub(super) fn release(&mut self, node: NodeId, memory: &WorkingMemory) {
+        let mut pending = vec![node];
+        while let Some(id) = pending.pop() {
+            let users = &mut Arc::make_mut(&mut self.network).nodes[id].users;
+            *users -= 1;
+            if *users > 0 {
+                continue;
+            }
+            while let Some(token) = self.first_token(id) {
+                self.state.delete(token, &self.network, memory);
+            }
+            let node = self.disconnect(id);
+            pending.push(node.parent);
+            pending.extend(node.right.get());
+            if node.step.operation == Operation::Open {
+                pending.append(&mut Arc::make_mut(&mut self.network).nodes[node.parent].branch_ends);
+            }
+        }
+    }
+
+    fn disconnect(&mut self, id: NodeId) -> Node {
+        let network = Arc::make_mut(&mut self.network);
+        let node = std::mem::take(&mut network.nodes[id]);
+        if let Ok(entry) = network.by_step.find_entry(node.hash, |&other| other == id) {
+            entry.remove();
+        }
+        match &node.step.operation {
+            Operation::View(view) => network.shapes.remove(view, id),
+            Operation::Follow { value: Some(Operand::Constant(constant)), .. } => {
+                let by_value = &mut network.ports[node.left_port].by_value;
+                let siblings = by_value.entry(*constant).or_default();
+                siblings.retain(|other| *other != id);
+                if siblings.is_empty() {
+                    by_value.remove(constant);
+                }
+            }
+            Operation::Follow { .. } => network.ports[node.left_port].any_value.retain(|other| *other != id),
+            Operation::Join { .. } | Operation::Cross(_) => [LEFT, RIGHT].into_iter().for_each(|side| self.state.unlink_join(id, node.inputs()[side], side)),
+            Operation::Filter | Operation::Compute(_) | Operation::Gate { .. } => {
+                let siblings = &mut network.nodes[node.parent].eager;
+                siblings.swap_remove(node.place as usize);
+                if let Some(&moved) = siblings.get(node.place as usize) {
+                    network.nodes[moved].place = node.place;
+                }
+            }
+            Operation::Open => {}
+        }
+        network.nodes.free(id);
+        self.state.nodes.free(id);
+        for (owner, port) in node.inputs().into_iter().zip([node.left_port, node.right_port]) {
+            if port.is_some() && Arc::make_mut(&mut self.network).release_port(owner, port) {
+                self.each_token(owner, |matcher, token| matcher.leave_port(token, port));
+            }
+        }
+        node
+    }
+
+    fn leave_port(&mut self, token: TokenId, port: PortId) {
+        let state = &mut self.state;
+        let mut next = std::mem::take(&mut state.tokens[token].entries);
+        while let Some(entry) = next.get() {
+            next = state.table.entries[entry].next_of_token;
+            if state.table.entries[entry].port == port {
+                state.table.remove(entry);
+            } else {
+                state.table.entries[entry].next_of_token = std::mem::replace(&mut state.tokens[token].entries, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Errors in conditions.
+//!
+//! An error counts only if every condition that does not depend on it holds, whatever order the plan chose. So a token
+//! that fails is simply dropped. The first time that happens in a rule, each of its expressions gets a *probe*: the
+//! independent conditions, with a test that the expression fails. A probe's matches are the real errors.
+
+use super::gate::as_number;
+use super::network::{NodeId, RuleId};
+use super::plan::{Layout, Request, plan};
+use super::Matcher;
+use crate::memory::working::WorkingMemory;
+use crate::program::{Condition, ConditionKind, Context, Expr, Span, Variable};
+use crate::value::Value;
+
+#[derive(Clone, Debug)]
+pub(super) struct Probe {
+    rule: RuleId,
+    tail: NodeId,
+    layout: Layout,
+    condition: Condition,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub rule: RuleId,
+    pub span: Span,
+    pub cause: String,
+}
+
+impl Matcher {
+    /// An error in a condition that counts in the present state.
+    #[inline]
+    pub fn fault(&mut self, memory: &WorkingMemory, context: &mut Context<'_>) -> Option<Fault> {
+        if self.probes.is_empty() && self.state.overflowed_sums.is_empty() {
+            return None;
+        }
+        self.probes.iter().find_map(|probe| self.probe_fault(probe, memory, context)).or_else(|| self.overflowed_sum())
+    }
+
+    fn probe_fault(&self, probe: &Probe, memory: &WorkingMemory, context: &mut Context<'_>) -> Option<Fault> {
+        let cause = |token| {
+            let rights = self.rights(token, &probe.layout.factors);
+            let read = |variable: Variable| self.value(probe.layout.variables[variable.index()], &rights, memory);
+            match &probe.condition.kind {
+                ConditionKind::Test(test) => context.holds(test, &read).err(),
+                _ => probe.condition.parts().1.iter().find_map(|expr| context.evaluate(expr, &read).err()),
+            }
+        };
+        // The least, so that the message does not depend on the order of the tokens.
+        let cause = self.state.tokens_at(probe.tail).take(100).filter_map(cause).min()?;
+        Some(Fault { rule: probe.rule, span: probe.condition.span, cause })
+    }
+
+    fn overflowed_sum(&mut self) -> Option<Fault> {
+        let cells = &self.state.cells;
+        self.state.overflowed_sums.retain(|&cell| cells[cell].overflowed);
+        let gate = self.state.tokens[cells[*self.state.overflowed_sums.first()?].token].node;
+        self.network.rules().find_map(|rule| {
+            let production = self.network.production(rule)?;
+            let step = production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
+            Some(Fault { rule, span: production.layout.spans[step], cause: "overflow: the sum is too large".to_owned() })
+        })
+    }
+
+    #[cold]
+    pub(super) fn probe_failures(&mut self, memory: &WorkingMemory, context: &mut Context<'_>) {
+        for rule in self.network.rules().collect::<Vec<_>>() {
+            self.probe_if_failing(rule, memory, context);
+        }
+        self.state.failed.clear();
+    }
+
+    pub(super) fn probe_if_failing(&mut self, id: RuleId, memory: &WorkingMemory, context: &mut Context<'_>) {
+        let Some(production) = self.network.production(id) else { return };
+        let mut can_fail_anywhere = false;
+        production.rule.walk_conditions(&mut |condition| can_fail_anywhere |= can_fail(condition));
+        let has_failed = || self.network.nodes_of(id).into_iter().any(|node| self.state.nodes[node].has_failed);
+        if !can_fail_anywhere || !has_failed() || self.probes.iter().any(|probe| probe.rule == id) {
+            return;
+        }
+        let rule = std::sync::Arc::clone(&production.rule);
+        let mut suspects = Vec::new();
+        find_suspects(&[], &rule.conditions, &mut suspects);
+        for (mut conditions, condition) in suspects {
+            conditions.push(condition.clone());
+            let request = Request { conditions: &conditions, failing: conditions.last(), ..Request::of(&rule, context.vocabulary) };
+            let planned = plan(request);
+            let tail = self.build(planned.factors, &mut Vec::new(), memory, context);
+            self.probes.push(Probe { rule: id, tail, layout: planned.layout, condition });
+        }
+    }
+
+    pub(super) fn remove_probes(&mut self, rule: RuleId, memory: &WorkingMemory) {
+        for probe in self.probes.extract_if(.., |probe| probe.rule == rule).collect::<Vec<_>>() {
+            self.release(probe.tail, memory);
+        }
+    }
+}
+
+fn can_fail(condition: &Condition) -> bool {
+    match &condition.kind {
+        ConditionKind::Test(_) | ConditionKind::Aggregate { operand: Some(_), .. } => true,
+        _ => condition.parts().1.iter().any(|expr| !matches!(expr, Expr::Term(_) | Expr::Parameter(_))),
+    }
+}
+
+/// Pairs each condition that can fail with the conditions, beside it and around it, that do not depend on it.
+fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut Vec<(Vec<Condition>, Condition)>) {
+    for (place, condition) in conditions.iter().enumerate() {
+        if !can_fail(condition) && condition.branches().is_empty() {
+            continue;
+        }
+        let others = around.iter().chain(&conditions[..place]).chain(&conditions[place + 1..]).cloned().collect();
+        let independent = without_dependants(others, condition);
+        for branch in condition.branches() {
+            let mut branch = branch.clone();
+            if let ConditionKind::Aggregate { operand: Some(operand), .. } = &condition.kind {
+                let check = ConditionKind::Compare(Value::UNBOUND.into(), crate::program::Relation::NotEqual, as_number(operand));
+                branch.push(Condition::new(check, condition.span));
+            }
+            find_suspects(&independent, &branch, suspects);
+        }
+        if condition.branches().is_empty() {
+            suspects.push((independent, condition.clone()));
+        }
+    }
+}
+
+fn without_dependants(mut conditions: Vec<Condition>, removed: &Condition) -> Vec<Condition> {
+    let mut doubtful: Vec<Variable> = removed.binds().collect();
+    while let Some(variable) = doubtful.pop() {
+        if conditions.iter().any(|condition| condition.binds().any(|bound| bound == variable)) {
+            continue;
+        }
+        conditions.retain(|condition| {
+            let mut depends = false;
+            condition.each_variable(&mut |mentioned| depends |= mentioned == variable);
+            doubtful.extend(condition.binds().filter(|_| depends));
+            !depends
+        });
+    }
+    conditions
+}

@@ -1,0 +1,237 @@
+//! Gates: negation, `exists` and aggregates.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use super::Pass;
+use super::network::NodeId;
+use super::step::GateKind;
+use super::tokens::{Content, State, TokenId, ValueId};
+use crate::arena::{Handle, handle};
+use crate::program::{Aggregation, Expr, Native};
+use crate::value::{Value, sum_ascending};
+
+handle!(CellId);
+
+/// What a gate knows about one partial match.
+#[derive(Clone, Debug)]
+pub(super) struct Cell {
+    pub token: TokenId,
+    /// The token that the gate lets through.
+    open: TokenId,
+    witnesses: u32,
+    kind: GateKind,
+    nesting: u16,
+    undecided: bool,
+    lost_a_witness: bool,
+    pub overflowed: bool,
+    numbers: Option<Box<Numbers>>,
+}
+
+/// An aggregate's operands, as a sorted bag.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Numbers {
+    bag: BTreeMap<Number, u32>,
+    floats: u32,
+    /// Lets a sum of integers skip the bag.
+    sum_of_ints: i128,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Number(Value);
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let is_float = |number: &Self| !matches!(number.0, Value::Int(_));
+        self.0.compare_numbers(other.0).unwrap_or(Ordering::Equal).then(is_float(self).cmp(&is_float(other)))
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+/// A sum too large to hold.
+pub(super) struct Overflow;
+
+impl Numbers {
+    pub fn change(&mut self, number: Value, by: i32) {
+        match number {
+            Value::Int(int) => self.sum_of_ints += i128::from(int) * i128::from(by),
+            _ => self.floats = self.floats.wrapping_add_signed(by),
+        }
+        let times = self.bag.entry(Number(number)).or_default();
+        *times = times.wrapping_add_signed(by);
+        if *times == 0 {
+            self.bag.remove(&Number(number));
+        }
+    }
+
+    fn sum(&self) -> Result<Value, Overflow> {
+        match self.floats {
+            0 => i64::try_from(self.sum_of_ints).ok().map(Value::Int),
+            _ => sum_ascending(self.bag.iter().map(|(number, &times)| (number.0, times))),
+        }
+        .ok_or(Overflow)
+    }
+
+    /// `None` where the aggregate has no value.
+    pub fn aggregate(&self, aggregation: Aggregation, count: u32) -> Result<Option<Value>, Overflow> {
+        Ok(match aggregation {
+            Aggregation::Count => Some(Value::Int(count.into())),
+            Aggregation::Sum => Some(self.sum()?),
+            Aggregation::Min => self.bag.first_key_value().map(|(number, _)| number.0),
+            Aggregation::Max => self.bag.last_key_value().map(|(number, _)| number.0),
+            Aggregation::Mean if count == 0 => None,
+            Aggregation::Mean if self.floats == 0 => Some(Value::Float(self.sum_of_ints as f64 / f64::from(count))),
+            Aggregation::Mean => self.sum()?.as_float().map(|sum| Value::Float(sum / f64::from(count))),
+        })
+    }
+}
+
+/// An aggregate's operand, made to fail unless it is a number.
+pub(super) fn as_number(operand: &Expr) -> Expr {
+    static NUMBER: Native = Native {
+        name: "operand of an aggregate",
+        arity: 1..=1,
+        draws: false,
+        run: |values, context| context.number(values[0], "an aggregate").map(|_| values[0]),
+    };
+    Expr::Native(&NUMBER, vec![operand.clone()])
+}
+
+impl State {
+    #[inline]
+    fn reconsider(&mut self, id: CellId) {
+        let cell = &mut self.cells[id];
+        if !std::mem::replace(&mut cell.undecided, true) {
+            let nesting = usize::from(cell.nesting);
+            if self.undecided.len() <= nesting {
+                self.undecided.resize_with(nesting + 1, Vec::new);
+            }
+            self.undecided[nesting].push(id);
+        }
+    }
+
+    #[inline]
+    pub fn add_witness(&mut self, witness: TokenId, up: u16) {
+        self.count_witness(witness, up, 1);
+    }
+
+    #[inline]
+    pub fn remove_witness(&mut self, witness: TokenId, up: u16) {
+        self.count_witness(witness, up, -1);
+    }
+
+    #[inline]
+    fn count_witness(&mut self, witness: TokenId, up: u16, by: i32) {
+        let holder = &self.tokens[self.ancestor(witness, up)];
+        if holder.content != Content::Cell {
+            return;
+        }
+        let id = CellId(holder.right);
+        let cell = &mut self.cells[id];
+        cell.witnesses = cell.witnesses.wrapping_add_signed(by);
+        cell.lost_a_witness |= by < 0;
+        if let Some(numbers) = &mut cell.numbers {
+            numbers.change(self.values[ValueId(self.tokens[witness].right)], by);
+        }
+        self.reconsider(id);
+    }
+
+    pub fn remove_cell(&mut self, id: CellId) {
+        let cell = &mut self.cells[id];
+        (cell.undecided, cell.overflowed) = (false, false);
+        self.cells.free(id);
+    }
+}
+
+impl Pass<'_, '_> {
+    pub fn add_cell(&mut self, gate: NodeId, parent: TokenId, kind: GateKind, nesting: u16) {
+        let has_operand = matches!(kind, GateKind::Aggregate(aggregation) if aggregation != Aggregation::Count);
+        let id = self.state.cells.insert(Cell {
+            token: TokenId::NONE,
+            open: TokenId::NONE,
+            witnesses: 0,
+            kind,
+            nesting,
+            undecided: false,
+            lost_a_witness: false,
+            overflowed: false,
+            numbers: has_operand.then(Box::default),
+        });
+        let Some(token) = self.offer(gate, parent, Content::Cell, id.0) else { return self.state.cells.free(id) };
+        self.state.cells[id].token = token;
+        self.state.reconsider(id);
+    }
+
+    /// Decides one of the innermost undecided cells, if there is any.
+    #[inline]
+    pub fn decide_next_cell(&mut self) -> bool {
+        let mut queues = self.state.undecided.iter_mut().enumerate().rev();
+        let Some((nesting, id)) = queues.find_map(|(nesting, queue)| Some((nesting, queue.pop()?))) else { return false };
+        let cell = &mut self.state.cells[id];
+        if usize::from(cell.nesting) == nesting && std::mem::take(&mut cell.undecided) {
+            self.decide(id);
+        }
+        true
+    }
+
+    fn decide(&mut self, id: CellId) {
+        let cell = &mut self.state.cells[id];
+        let (token, open, lost_a_witness) = (cell.token, cell.open, std::mem::take(&mut cell.lost_a_witness));
+        let (passes, value) = match cell.kind {
+            GateKind::Absent => (cell.witnesses == 0, None),
+            GateKind::Present => (cell.witnesses > 0, None),
+            GateKind::Aggregate(aggregation) => {
+                let result = cell.numbers.as_deref().unwrap_or(&Numbers::default()).aggregate(aggregation, cell.witnesses);
+                if !std::mem::replace(&mut cell.overflowed, result.is_err()) && result.is_err() {
+                    self.state.overflowed_sums.push(id);
+                }
+                result.ok().flatten().map_or((false, None), |value| (true, Some(value)))
+            }
+        };
+        if open.is_some() {
+            if passes && value.is_none_or(|value| self.state.values[ValueId(self.state.tokens[open].right)] == value) {
+                if lost_a_witness && self.state.reports_doubts && self.state.cells[id].kind == GateKind::Present {
+                    self.doubt(open);
+                }
+                return;
+            }
+            self.state.cells[id].open = TokenId::NONE;
+            self.state.delete(open, self.network, self.memory);
+        }
+        if passes {
+            let node = self.network.nodes[self.state.tokens[token].node].open;
+            let (content, right) = value.map_or((Content::Nothing, 0), |value| (Content::Value, self.state.values.insert(value).0));
+            self.state.cells[id].open = self.offer(node, token, content, right).unwrap_or_default();
+        }
+    }
+
+    /// Reports the matches that rest on this token, whose reason for holding has changed.
+    fn doubt(&mut self, token: TokenId) {
+        let mut pending = vec![token];
+        while let Some(id) = pending.pop() {
+            let token = &self.state.tokens[id];
+            pending.extend(self.state.tokens.list(token.children, |token| token.siblings.next));
+            pending.extend(self.state.tokens.list(token.joined, |token| token.same_right.next));
+            let doubted: Vec<_> = self.state.matches_of(id).collect();
+            let witness_of = self.network.nodes.get(token.node).map_or(0, |node| node.witness_of);
+            self.state.doubted.extend(doubted);
+            if witness_of > 0 {
+                self.state.remove_witness(id, witness_of);
+                self.state.add_witness(id, witness_of);
+            }
+        }
+    }
+}

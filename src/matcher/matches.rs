@@ -1,0 +1,197 @@
+//! Whole matches: announcing them, marking them as fired, and reading them.
+
+use smallvec::SmallVec;
+
+use super::Matcher;
+use super::network::RuleId;
+use super::plan::Source;
+use super::tokens::{State, TokenId};
+use crate::arena::{Handle, handle};
+use crate::memory::working::{ElementId, WorkingMemory};
+use crate::program::Variable;
+use crate::value::Value;
+
+handle!(MatchId);
+
+/// Names a match for as long as it holds, and nothing afterwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct MatchRef {
+    id: MatchId,
+    serial: u32,
+    pub rule: RuleId,
+}
+
+/// What the engine writes on a match that has fired. It is handed back when the match ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mark {
+    /// The engine's handle for what the match holds up.
+    pub firing: u32,
+    /// The same for matches of one rule on unchanged elements and values.
+    pub signature: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Match {
+    signature: u64,
+    firing: u32,
+    has_fired: bool,
+    serial: u32,
+    rule: RuleId,
+    token: TokenId,
+    next_of_token: MatchId,
+}
+
+impl State {
+    #[inline]
+    pub fn add_match(&mut self, rule: RuleId, token: TokenId) {
+        let made = self.insert_match(rule, token);
+        self.appeared.push(made);
+    }
+
+    #[inline]
+    pub fn insert_match(&mut self, rule: RuleId, token: TokenId) -> MatchRef {
+        let id = self.matches.reuse();
+        let next_of_token = std::mem::replace(&mut self.tokens[token].matches, id);
+        let made = &mut self.matches[id];
+        (made.rule, made.token, made.next_of_token, made.has_fired) = (rule, token, next_of_token, false);
+        MatchRef { id, serial: made.serial, rule }
+    }
+
+    pub fn matches_of(&self, token: TokenId) -> impl Iterator<Item = MatchRef> {
+        let ids = self.matches.list(self.tokens[token].matches, |found| found.next_of_token);
+        ids.map(|id| MatchRef { id, serial: self.matches[id].serial, rule: self.matches[id].rule })
+    }
+
+    #[inline]
+    pub fn end_matches(&mut self, mut next: MatchId) {
+        while next.is_some() {
+            next = self.end_match(next);
+        }
+    }
+
+    /// Returns the token's next match.
+    #[inline]
+    fn end_match(&mut self, id: MatchId) -> MatchId {
+        let ended = &mut self.matches[id];
+        ended.serial = ended.serial.wrapping_add(1);
+        if ended.has_fired {
+            self.vanished.push(Mark { firing: ended.firing, signature: ended.signature });
+        }
+        let next = ended.next_of_token;
+        self.matches.free(id);
+        next
+    }
+
+    /// Ends one rule's match on a token that other rules may share.
+    pub fn end_match_of(&mut self, rule: RuleId, token: TokenId) {
+        let all: SmallVec<[MatchRef; 2]> = self.matches_of(token).collect();
+        self.tokens[token].matches = MatchId::NONE;
+        for found in all.into_iter().rev() {
+            if found.rule == rule {
+                self.end_match(found.id);
+            } else {
+                self.matches[found.id].next_of_token = std::mem::replace(&mut self.tokens[token].matches, found.id);
+            }
+        }
+    }
+}
+
+impl Matcher {
+    /// New matches. Some may have ended again.
+    pub fn appeared(&mut self) -> &mut Vec<MatchRef> {
+        &mut self.state.appeared
+    }
+
+    /// The marks of fired matches that have ended.
+    pub fn vanished(&mut self) -> &mut Vec<Mark> {
+        &mut self.state.vanished
+    }
+
+    /// See [`Matcher::report_doubts`].
+    pub fn doubted(&mut self) -> &mut Vec<MatchRef> {
+        &mut self.state.doubted
+    }
+
+    #[inline]
+    pub fn holds(&self, found: MatchRef) -> bool {
+        self.state.matches.get(found.id).is_some_and(|current| current.serial == found.serial)
+    }
+
+    /// Whether a match holds and has not fired.
+    #[inline]
+    pub fn is_ready(&self, found: MatchRef) -> bool {
+        let current = &self.state.matches[found.id];
+        current.serial == found.serial && !current.has_fired
+    }
+
+    pub fn mark_of(&self, found: MatchRef) -> Option<Mark> {
+        let current = &self.state.matches[found.id];
+        (self.holds(found) && current.has_fired).then_some(Mark { firing: current.firing, signature: current.signature })
+    }
+
+    /// Marks a match as fired or, with `None`, lets it end unannounced.
+    #[inline]
+    pub fn set_mark(&mut self, found: MatchRef, mark: Option<Mark>) {
+        if self.holds(found) {
+            let current = &mut self.state.matches[found.id];
+            current.has_fired = mark.is_some();
+            (current.firing, current.signature) = mark.map_or((0, 0), |mark| (mark.firing, mark.signature));
+        }
+    }
+
+    /// Every match of a rule, fired or not.
+    pub fn matches(&self, rule: RuleId) -> impl Iterator<Item = MatchRef> {
+        let tokens = self.network.production(rule).into_iter().flat_map(|production| self.state.tokens_at(production.tail));
+        tokens.flat_map(|token| self.state.matches_of(token)).filter(move |found| found.rule == rule)
+    }
+
+    pub(super) fn token_of(&self, found: MatchRef) -> TokenId {
+        self.state.matches[found.id].token
+    }
+
+    /// What each step of a match has on its right.
+    #[inline]
+    pub(super) fn rights(&self, mut product: TokenId, factors: &[u16]) -> SmallVec<[u32; 32]> {
+        let tokens = &self.state.tokens;
+        let mut rights = SmallVec::from_elem(0, factors.iter().map(|&steps| usize::from(steps)).sum());
+        let mut places = rights.iter_mut().rev();
+        for (factor, &steps) in factors.iter().enumerate().rev() {
+            let mut token = product;
+            if factor > 0 {
+                (token, product) = (TokenId(tokens[product].right), tokens[product].parent);
+            }
+            for place in places.by_ref().take(steps.into()) {
+                (*place, token) = (tokens[token].right, tokens[token].parent);
+            }
+        }
+        rights
+    }
+
+    #[inline]
+    pub(super) fn value(&self, source: Source, rights: &[u32], memory: &WorkingMemory) -> Value {
+        match source {
+            Source::Constant(value) => value,
+            Source::At(step, field) => self.state.field(rights[usize::from(step)], field, memory),
+        }
+    }
+
+    /// Appends a value for each of the rule's variables, and a handle for each of its elements.
+    /// The test that a state is one may have no handle.
+    #[inline]
+    pub fn read(&self, found: MatchRef, memory: &WorkingMemory, bindings: &mut Vec<Value>, elements: &mut Vec<ElementId>) {
+        let Some(production) = self.network.production(found.rule) else { return elements.extend(self.pinned(found)) };
+        let layout = &production.layout;
+        let rights = self.rights(self.token_of(found), &layout.factors);
+        bindings.extend(layout.variables.iter().map(|&source| self.value(source, &rights, memory)));
+        let element = |(step, field): (u16, _)| self.state.element(rights[usize::from(step)], field);
+        elements.extend(layout.elements.iter().map(|place| place.map_or(ElementId::NONE, element)));
+    }
+
+    /// The values of some variables only.
+    #[inline]
+    pub fn read_variables(&self, found: MatchRef, variables: &[Variable], memory: &WorkingMemory, visit: &mut impl FnMut(Value)) {
+        let Some(production) = self.network.production(found.rule) else { return };
+        let rights = self.rights(self.token_of(found), &production.layout.factors);
+        variables.iter().for_each(|variable| visit(self.value(production.layout.variables[variable.index()], &rights, memory)));
+    }
+}

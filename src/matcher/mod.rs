@@ -1,0 +1,127 @@
+//! The incremental matcher: a hashed Rete with left and right unlinking (Doorenbos, CMU-CS-95-113).
+//!
+//! ```text
+//! rule greet { when phase { is: greeting }  ?g = guest { name: ?n }  not greeted { name: ?n }  then … }
+//!
+//! View phase{is=greeting} ───────────────────────────────┐
+//! View guest{name} ── Gate(absent) ┬─ Open ───────────── Cross ── match
+//! View greeted{name} ───────────── Join on ?n (witness)
+//! ```
+//!
+//! - A *view* turns each object that fits a pattern into a row, so a whole pattern costs one join.
+//! - A *follow* reads one attribute of an object that is already bound. It needs no memory on its right: a token
+//!   watches the slot itself. All of Soar's conditions are follows.
+//! - A *gate* counts the witnesses of a negation, an `exists` or an aggregate. Gates are decided last, innermost first,
+//!   so only the net effect of a batch of changes gets through.
+//! - Conditions that share no variable are separate *factors*, multiplied at the end.
+//!
+//! [`Network`] is what the rules compile to, and is shared between agents. Everything else here is one agent's state.
+
+mod build;
+mod fault;
+mod gate;
+mod matches;
+mod network;
+mod pin;
+mod plan;
+mod propagate;
+mod query;
+mod retract;
+mod step;
+mod table;
+mod tokens;
+mod view;
+
+use std::sync::Arc;
+
+pub(crate) use fault::Fault;
+pub(crate) use matches::{Mark, MatchRef};
+pub(crate) use network::RuleId;
+pub(crate) use pin::Guard;
+pub(crate) use query::{Solution, search};
+
+use crate::arena::{Column, Handle};
+use crate::memory::working::{ElementId, Place, WorkingMemory};
+use crate::program::Context;
+use network::{Network, NodeId};
+use tokens::{State, TokenId};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Matcher {
+    network: Arc<Network>,
+    state: State,
+    /// For each rule with a condition that has failed, the nodes that hold its real errors.
+    probes: Vec<fault::Probe>,
+}
+
+/// One pass of changes through the network.
+struct Pass<'a, 'c> {
+    network: &'a Network,
+    state: &'a mut State,
+    memory: &'a WorkingMemory,
+    context: &'a mut Context<'c>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct ElementNote {
+    /// The tokens that follow this element.
+    tokens: TokenId,
+    /// Whether the views have seen it.
+    in_views: bool,
+}
+
+type Rows = Column<Place, TokenId>;
+type Notes = Column<ElementId, ElementNote>;
+
+impl Default for Matcher {
+    fn default() -> Self {
+        Self { network: Arc::default(), state: State::new(), probes: Vec::new() }
+    }
+}
+
+impl Matcher {
+    fn pass<'a, 'c>(&'a mut self, memory: &'a WorkingMemory, context: &'a mut Context<'c>) -> Pass<'a, 'c> {
+        Pass { network: &self.network, state: &mut self.state, memory, context }
+    }
+
+    /// Takes in working memory's changes.
+    pub fn update(&mut self, memory: &WorkingMemory, context: &mut Context<'_>) {
+        let mut pass = self.pass(memory, context);
+        for &element in &memory.removed {
+            pass.remove_element(element);
+        }
+        // New tokens wait until every element is in: then they see the whole batch, and nothing twice.
+        for &element in memory.added.iter().filter(|&&element| memory[element].alive) {
+            pass.add_element(element);
+        }
+        pass.finish();
+        if !self.state.failed.is_empty() {
+            self.probe_failures(memory, context);
+        }
+    }
+
+    /// The rule with the most partial matches, once their total has passed the limit. Matching has then stopped.
+    pub fn overflow(&self) -> Option<RuleId> {
+        if !self.state.overflowed {
+            return None;
+        }
+        let size = |rule: RuleId| self.network.nodes_of(rule).iter().map(|&node| self.state.nodes[node].count).max();
+        self.network.rules().max_by_key(|&rule| size(rule))
+    }
+
+    /// Whether to report matches whose `exists` has lost a witness but still holds.
+    pub fn report_doubts(&mut self) {
+        self.state.reports_doubts = true;
+    }
+
+    /// For each step of a rule: its condition's place in the source, and how many partial matches it has made.
+    pub fn work(&self, rule: RuleId) -> Vec<(crate::program::Span, u64)> {
+        let Some(production) = self.network.production(rule) else { return Vec::new() };
+        let steps = production.layout.spans.iter().zip(&production.path);
+        steps.map(|(&span, &node)| (span, self.network.with_inner(node).map(|node| self.state.nodes[node].made).sum())).collect()
+    }
+
+    fn first_token(&self, node: NodeId) -> Option<TokenId> {
+        self.state.nodes[node].first.get()
+    }
+}

@@ -1,0 +1,196 @@
+//! Orders the conditions of one factor, or of one branch of a gate.
+
+use super::{Item, Layout, Request, Source, state_bound_by};
+use crate::matcher::step::{Check, Field, GateKind, Location, Operand, Operation, Step};
+use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
+use crate::value::Value;
+
+pub(super) struct Chain<'a> {
+    pub request: Request<'a>,
+    /// The variables that this list of conditions, or one around it, binds.
+    in_scope: Vec<bool>,
+    pub states: Vec<Variable>,
+    pub known: Vec<Option<Source>>,
+    pub steps: Vec<Step>,
+    spans: Vec<Span>,
+    /// How many tokens stand above this chain's first.
+    base: u16,
+    pub elements: Vec<(usize, u16, Field)>,
+}
+
+impl<'a> Chain<'a> {
+    pub fn new(request: Request<'a>, bound: &[bool]) -> Self {
+        Self {
+            request,
+            in_scope: bound.to_vec(),
+            states: request.conditions.iter().filter_map(state_bound_by).collect(),
+            known: vec![None; bound.len()],
+            steps: Vec::new(),
+            spans: Vec::new(),
+            base: 0,
+            elements: Vec::new(),
+        }
+    }
+
+    pub fn finish(self, layout: &mut Layout) -> Vec<Step> {
+        let offset = layout.spans.len() as u16;
+        for (place, source) in self.known.into_iter().enumerate() {
+            match source {
+                Some(Source::At(step, field)) => layout.variables[place] = Source::At(offset + step, field),
+                Some(constant) => layout.variables[place] = constant,
+                None => {}
+            }
+        }
+        self.elements.into_iter().for_each(|(element, step, field)| layout.elements[element] = Some((offset + step, field)));
+        layout.factors.push(self.steps.len() as u16);
+        layout.spans.extend(self.spans);
+        self.steps
+    }
+
+    pub fn extend(&mut self, mut pending: Vec<Item<'a>>) {
+        self.drop_implied_states(&mut pending);
+        while !pending.is_empty() {
+            let progressed = self.take_first(&mut pending, Self::place_test)
+                || self.take_first(&mut pending, Self::place_binding)
+                || self.take_first(&mut pending, Self::place_gate)
+                || self.place_best_pattern(&mut pending);
+            if !progressed {
+                // The front ends refuse a variable that nothing binds; such a rule would simply never match.
+                let never = Operand::Constant(Value::FALSE);
+                self.check(Check::Compare { left: never, relation: Relation::NotEqual, right: never, strict: false }, Span::NOWHERE);
+                return;
+            }
+        }
+        if self.steps.is_empty() {
+            self.push(Operation::Filter, Span::NOWHERE);
+        }
+    }
+
+    fn take_first(&mut self, pending: &mut Vec<Item<'a>>, place: fn(&mut Self, &'a Condition) -> bool) -> bool {
+        let placed = pending.iter().position(|item| place(self, item.condition));
+        placed.map(|index| pending.remove(index)).is_some()
+    }
+
+    /// The number of tokens in a partial match so far.
+    pub fn depth(&self) -> u16 {
+        self.base + self.steps.len() as u16
+    }
+
+    pub fn push(&mut self, operation: Operation, span: Span) -> u16 {
+        self.steps.push(operation.into());
+        self.spans.push(span);
+        self.depth() - 1
+    }
+
+    /// Makes sure that there is a step to hang checks on.
+    pub fn ensure_step(&mut self, span: Span) {
+        if self.steps.last().is_none_or(|step| step.operation == Operation::Open) {
+            self.push(Operation::Filter, span);
+        }
+    }
+
+    pub fn check(&mut self, check: Check, span: Span) {
+        self.ensure_step(span);
+        self.steps.last_mut().into_iter().for_each(|step| step.checks.push(check.clone()));
+    }
+
+    /// How the newest token so far reads this term, if it is known.
+    pub fn operand(&self, term: Term) -> Option<Operand> {
+        Some(self.operand_at(self.source(term)?))
+    }
+
+    pub fn operand_at(&self, source: Source) -> Operand {
+        match source {
+            Source::Constant(value) => Operand::Constant(value),
+            Source::At(step, field) => Operand::At(Location { up: self.depth() - 1 - step, field }),
+        }
+    }
+
+    pub fn source(&self, term: Term) -> Option<Source> {
+        match term {
+            Term::Constant(value) => Some(Source::Constant(value)),
+            Term::Variable(variable) => self.known[variable.index()],
+        }
+    }
+
+    /// The source of an expression that needs no computing.
+    pub fn plain_source(&self, expr: &Expr) -> Option<Source> {
+        match expr {
+            Expr::Term(term) => self.source(*term),
+            Expr::Parameter(place) => Some(Source::Constant(self.request.vocabulary.parameters[*place as usize])),
+            _ => None,
+        }
+    }
+
+    pub fn is_ready(&self, expr: &Expr) -> bool {
+        !expr.any(&|part| part.as_term().is_some_and(|term| self.source(term).is_none()))
+    }
+
+    /// Binds a term to a field of the newest token, or checks it there if it is known.
+    pub fn bind_or_check(&mut self, term: Term, source: Source, span: Span) {
+        if self.source(term).is_some() {
+            self.ensure_step(span);
+            if let Some(right) = self.operand(term) {
+                self.check(Check::Compare { left: self.operand_at(source), relation: Relation::Equal, right, strict: false }, span);
+            }
+        } else if let Some(variable) = term.variable() {
+            self.known[variable.index()] = Some(source);
+        }
+    }
+
+    /// Any equality can give a variable its value early, which lets the pattern that binds it be looked up by hash.
+    fn place_binding(&mut self, condition: &'a Condition) -> bool {
+        if self.request.failing.is_some_and(|failing| std::ptr::eq(failing, condition)) {
+            return false;
+        }
+        let sides = match &condition.kind {
+            ConditionKind::Let(term, expr) | ConditionKind::Compare(term, Relation::Equal, expr) => [Some((*term, expr)), None],
+            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(Relation::Equal), sides)) => {
+                [0, 1].map(|side| Some((sides[side].as_term()?, &sides[1 - side])))
+            }
+            _ => return false,
+        };
+        let is_usable = |&(term, expr): &(Term, &Expr)| self.source(term).is_none() && self.is_ready(expr);
+        let Some((term, expr)) = sides.into_iter().flatten().find(is_usable) else { return false };
+        let source = self.plain_source(expr).unwrap_or_else(|| self.compute(expr, condition.span));
+        self.bind_or_check(term, source, condition.span);
+        true
+    }
+
+    fn compute(&mut self, expr: &Expr, span: Span) -> Source {
+        Source::At(self.push(Operation::Compute(self.formula(expr)), span), Field::Computed)
+    }
+
+    fn place_gate(&mut self, condition: &'a Condition) -> bool {
+        let (kind, result, operand) = match &condition.kind {
+            ConditionKind::Not(_) => (GateKind::Absent, None, None),
+            ConditionKind::Any(_) => (GateKind::Present, None, None),
+            ConditionKind::Aggregate { result, aggregation, operand, .. } => (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref()),
+            _ => return false,
+        };
+        let mut ready = true;
+        let mut need = |variable: Variable| ready &= !self.in_scope[variable.index()] || self.known[variable.index()].is_some();
+        condition.branches().iter().flatten().for_each(|inner| inner.each_variable(&mut need));
+        operand.iter().for_each(|operand| operand.each_variable(&mut need));
+        if !ready {
+            return false;
+        }
+        let branches = condition.branches().iter().map(|branch| self.branch(branch, operand)).collect();
+        self.push(Operation::Gate { kind, branches }, condition.span);
+        let open = self.push(Operation::Open, condition.span);
+        result.into_iter().for_each(|result| self.bind_or_check(result, Source::At(open, Field::Computed), condition.span));
+        true
+    }
+
+    fn branch(&self, conditions: &'a [Condition], operand: Option<&Expr>) -> Vec<Step> {
+        let mut chain = Self::new(self.request, &self.in_scope);
+        (chain.known, chain.base) = (self.known.clone(), self.depth() + 1);
+        chain.states = self.states.iter().copied().chain(conditions.iter().filter_map(state_bound_by)).collect();
+        conditions.iter().flat_map(Condition::binds).for_each(|variable| chain.in_scope[variable.index()] = true);
+        chain.extend(conditions.iter().map(|condition| Item { condition, element: None }).collect());
+        if let Some(operand) = operand.filter(|operand| chain.is_ready(operand)) {
+            chain.compute(&crate::matcher::gate::as_number(operand), Span::NOWHERE);
+        }
+        chain.steps
+    }
+}

@@ -1,0 +1,123 @@
+//! Turns a rule's conditions into steps: it splits them into factors, and orders each by connection and selectivity.
+
+mod chain;
+mod checks;
+mod patterns;
+
+use super::step::{Field, Step};
+use crate::program::{Condition, ConditionKind, Span, Term, Variable, Vocabulary};
+use crate::value::{Symbol, Value};
+use chain::Chain;
+
+/// Where a variable's value is, in the tokens of a match laid end to end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Source {
+    Constant(Value),
+    At(u16, Field),
+}
+
+/// How to read a match.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layout {
+    /// The number of steps in each factor.
+    pub factors: Vec<u16>,
+    pub variables: Vec<Source>,
+    /// For each of [`Rule::elements`](crate::program::Rule::elements), the field that holds its value.
+    /// A test that another one implies has none.
+    pub elements: Vec<Option<(u16, Field)>>,
+    /// The condition behind each step.
+    pub spans: Vec<Span>,
+}
+
+pub(super) struct Plan {
+    pub factors: Vec<Vec<Step>>,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub conditions: &'a [Condition],
+    pub variable_count: usize,
+    /// Whether objects hang from states by their kind, and so can be found through views.
+    pub has_kinds: bool,
+    /// Whether the steps must form one chain.
+    pub single_factor: bool,
+    /// To look for real errors: a condition, among the others, that must fail. The other tests may then fail too.
+    pub failing: Option<&'a Condition>,
+    pub vocabulary: &'a Vocabulary,
+}
+
+/// A condition, with its place among the rule's elements if it is one of them.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    condition: &'a Condition,
+    element: Option<usize>,
+}
+
+pub(super) fn plan(request: Request<'_>) -> Plan {
+    let mut elements = 0..;
+    let items = request.conditions.iter().map(|condition| Item { condition, element: condition.as_element().and_then(|_| elements.next()) });
+    let items: Vec<Item> = items.collect();
+    let mut layout = Layout {
+        variables: vec![Source::Constant(Value::UNBOUND); request.variable_count],
+        elements: vec![None; elements.start],
+        ..Layout::default()
+    };
+    let mut bound = vec![false; request.variable_count];
+    request.conditions.iter().flat_map(Condition::binds).for_each(|variable| bound[variable.index()] = true);
+    let mut factors = Vec::new();
+    for items in if request.single_factor { vec![items] } else { split(items, &bound) } {
+        let mut chain = Chain::new(request, &bound);
+        chain.extend(items);
+        factors.push(chain.finish(&mut layout));
+    }
+    Plan { factors, layout }
+}
+
+/// Groups the conditions that are connected by variables.
+fn split<'a>(items: Vec<Item<'a>>, bound: &[bool]) -> Vec<Vec<Item<'a>>> {
+    let mut leaders: Vec<usize> = (0..items.len()).collect();
+    let leader = |leaders: &[usize], mut item: usize| {
+        while leaders[item] != item {
+            item = leaders[item];
+        }
+        item
+    };
+    let mut first_mention = vec![None; bound.len()];
+    for (place, item) in items.iter().enumerate() {
+        item.condition.each_variable(&mut |variable| {
+            if bound[variable.index()] {
+                let (mine, other) = (leader(&leaders, place), leader(&leaders, *first_mention[variable.index()].get_or_insert(place)));
+                leaders[mine.max(other)] = mine.min(other);
+            }
+        });
+    }
+    let mut factors = vec![Vec::new(); items.len().max(1)];
+    items.into_iter().enumerate().for_each(|(place, item)| factors[leader(&leaders, place)].push(item));
+    let first = factors.remove(0);
+    factors.retain(|factor| !factor.is_empty());
+    factors.insert(0, first);
+    // Small, selective factors are multiplied first, so a rule that cannot match is ruled out before its big ones.
+    factors.sort_by_cached_key(|factor| {
+        let count = |test: fn(&Item) -> bool| factor.iter().filter(|item| test(item)).count();
+        (count(starts_pattern).max(1), std::cmp::Reverse(count(tests_constant)))
+    });
+    factors
+}
+
+fn starts_pattern(item: &Item) -> bool {
+    match item.condition.as_element() {
+        Some([object, attribute, _]) => object == Term::TOP || attribute.symbol().is_some_and(|kind| kind.is_operator_role() || kind == Symbol::FRAME),
+        None => !item.condition.branches().is_empty(),
+    }
+}
+
+fn tests_constant(item: &Item) -> bool {
+    matches!(item.condition.kind, ConditionKind::Element([_, _, Term::Constant(_)]))
+}
+
+/// The state that an element such as `(GOALS GOAL g)` binds.
+fn state_bound_by(condition: &Condition) -> Option<Variable> {
+    let [_, attribute, value] = condition.as_element()?;
+    matches!(attribute.symbol(), Some(Symbol::GOAL | Symbol::PARENT)).then_some(value.variable()?)
+}

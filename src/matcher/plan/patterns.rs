@@ -1,0 +1,167 @@
+//! Chooses the pattern to match next, and makes its step.
+
+use super::chain::Chain;
+use super::{Item, Source};
+use crate::matcher::step::{Check, Field, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Step, View};
+use crate::program::{Relation, Term};
+use crate::value::Symbol;
+
+/// A rough guess at how many partial matches a step makes of one.
+type Cost = u32;
+
+const CERTAIN: Cost = 0;
+const LEADS_TO_A_TEST: Cost = 8;
+const ONE_VALUE: Cost = 10;
+const KEYED: Cost = 30;
+const ANY_ATTRIBUTE: Cost = 200;
+const UNKEYED: Cost = 10_000;
+
+/// One attribute of a pattern.
+struct Column {
+    pending: usize,
+    attribute: Symbol,
+    value: Term,
+}
+
+impl<'a> Chain<'a> {
+    /// A view's state is a state, so there is no need to test that too.
+    pub fn drop_implied_states(&self, pending: &mut Vec<Item<'a>>) {
+        let owners: Vec<Term> = pending.iter().filter_map(|item| self.as_mount(item)).map(|(owner, ..)| owner).collect();
+        pending.retain(|item| !item.condition.as_element().is_some_and(|[root, _, state]| root == Term::GOALS && owners.contains(&state)));
+    }
+
+    /// The state, kind and object, if this element hangs an object from a state.
+    fn as_mount(&self, item: &Item) -> Option<(Term, Symbol, Term)> {
+        let [owner, kind, object] = item.condition.as_element().filter(|_| self.request.has_kinds)?;
+        let kind = kind.symbol().filter(|&kind| !kind.is_hidden() || kind.is_operator_role() || kind == Symbol::FRAME)?;
+        let is_state = owner == Term::TOP || owner == Term::FRAMES || owner.variable().is_some_and(|state| self.states.contains(&state));
+        (is_state && object.variable().is_some()).then_some((owner, kind, object))
+    }
+
+    pub fn place_best_pattern(&mut self, pending: &mut Vec<Item<'a>>) -> bool {
+        let costs = pending.iter().enumerate().filter_map(|(index, item)| Some((self.cost(item, pending)?, index)));
+        let Some((_, best)) = costs.min() else { return false };
+        let item = pending.remove(best);
+        match (self.as_mount(&item), item.condition.as_element()) {
+            (Some(mount), _) => self.place_view(item, mount, pending),
+            (None, Some(terms)) => self.place_follow(item, terms),
+            (None, None) => return false,
+        }
+        true
+    }
+
+    fn cost(&self, item: &Item, pending: &[Item]) -> Option<Cost> {
+        let is_known = |term| self.source(term).is_some();
+        if let Some((owner, kind, object)) = self.as_mount(item) {
+            let sources = columns(object, pending).filter_map(|column| self.source(column.value));
+            let (constants, keys): (Vec<_>, Vec<_>) = sources.partition(|source| matches!(source, Source::Constant(_)));
+            let keys = keys.len() + usize::from(owner.variable().is_some() && is_known(owner));
+            let selectivity = (2 * keys + constants.len()).min(15) as Cost;
+            return Some(match keys {
+                _ if is_known(object) => CERTAIN,
+                _ if kind == Symbol::DOING => ONE_VALUE + 1,
+                0 => UNKEYED - selectivity,
+                _ => KEYED - selectivity,
+            });
+        }
+        let [object, attribute, value] = item.condition.as_element()?;
+        let is_tested = |other: &Item| other.condition.as_element().is_some_and(|[object, _, tested]| object == value && is_known(tested));
+        is_known(object).then(|| match (is_known(attribute), is_known(value)) {
+            (true, true) => CERTAIN,
+            (true, false) => match self.expected_values(attribute) {
+                1 if pending.iter().any(is_tested) => LEADS_TO_A_TEST,
+                values => ONE_VALUE * values - Cost::from(pending.iter().any(is_tested)),
+            },
+            (false, true) => KEYED,
+            (false, false) => ANY_ATTRIBUTE,
+        })
+    }
+
+    fn expected_values(&self, attribute: Term) -> Cost {
+        let hints = &self.request.vocabulary.settings.multi_valued;
+        let hint = hints.iter().find(|(hinted, _)| Some(*hinted) == attribute.symbol()).map(|&(_, count)| count.clamp(1, 500));
+        hint.unwrap_or(if attribute.symbol() == Some(Symbol::SUGGESTED) { 3 } else { 1 })
+    }
+
+    fn place_follow(&mut self, item: Item, [object, attribute, value]: [Term; 3]) {
+        let Some(object) = self.operand(object) else { return };
+        let (known_attribute, known_value) = (self.operand(attribute), self.operand(value));
+        let step = self.push(Operation::Follow { object, attribute: known_attribute, value: known_value }, item.condition.span);
+        if known_attribute.is_none() {
+            self.bind_or_check(attribute, Source::At(step, Field::Attribute), item.condition.span);
+        }
+        if known_value.is_none() {
+            self.bind_or_check(value, Source::At(step, Field::Value), item.condition.span);
+        }
+        self.prefer_matched(value, Source::At(step, Field::Value));
+        self.elements.extend(item.element.map(|element| (element, step, Field::Value)));
+    }
+
+    /// A variable that was given a value early takes the one in memory, which may be `2.0` for `2`.
+    fn prefer_matched(&mut self, term: Term, matched: Source) {
+        if let Some(variable) = term.variable()
+            && matches!(self.known[variable.index()], Some(Source::Constant(_) | Source::At(_, Field::Computed)))
+        {
+            self.known[variable.index()] = Some(matched);
+        }
+    }
+
+    fn place_view(&mut self, mount: Item, (owner, kind, object): (Term, Symbol, Term), pending: &mut Vec<Item<'a>>) {
+        let constant = |term| if let Some(Source::Constant(value)) = self.source(term) { Some(value) } else { None };
+        let mut columns: Vec<Column> = columns(object, pending).collect();
+        columns.sort_by_key(|column| (constant(column.value).is_none(), column.attribute));
+        let view = View {
+            kind,
+            top_only: owner.variable().is_none(),
+            attributes: columns.iter().map(|column| column.attribute).collect(),
+            constants: columns.iter().filter_map(|column| constant(column.value)).collect(),
+        };
+        let first_free = OBJECT_COLUMN + 1 + view.constants.len() as u16;
+        let mut terms = vec![(OWNER_COLUMN, owner), (OBJECT_COLUMN, object)];
+        terms.extend((OBJECT_COLUMN + 1..).zip(columns.iter().map(|column| column.value)));
+        let is_settled = |column, term: Term| term.variable().is_none() || (OBJECT_COLUMN + 1..first_free).contains(&column);
+        let (mut left, mut right, mut unkeyed) = (Vec::new(), Vec::new(), Vec::new());
+        for &(column, term) in terms.iter().filter(|&&(column, term)| !is_settled(column, term)) {
+            if let Some(Operand::At(location)) = self.operand(term) {
+                left.push(location);
+                right.push(Location { up: 0, field: Field::Row(column) });
+            } else {
+                unkeyed.push((column, term));
+            }
+        }
+        let span = mount.condition.span;
+        let (step, field): (u16, fn(u16) -> Field) = if self.depth() == 0 {
+            (self.push(Operation::View(view), span), Field::Row)
+        } else {
+            let checks = unkeyed.iter().flat_map(|&(column, term)| own_checks(column, term, pending)).collect();
+            let view = Box::new(Step { operation: Operation::View(view), checks });
+            (self.push(Operation::Join { view, left, right }, span), Field::Joined)
+        };
+        unkeyed.into_iter().for_each(|(column, term)| self.bind_or_check(term, Source::At(step, field(column)), span));
+        terms.iter().for_each(|&(column, term)| self.prefer_matched(term, Source::At(step, field(column))));
+        let matched = std::iter::once(mount).chain(columns.iter().map(|column| pending[column.pending]));
+        self.elements.extend((OBJECT_COLUMN..).zip(matched).filter_map(|(column, item)| Some((item.element?, step, field(column)))));
+        let mut places = 0..;
+        pending.retain(|_| places.next().is_some_and(|place| columns.iter().all(|column| column.pending != place)));
+    }
+}
+
+/// The tests of this object's attributes that a view can take over.
+fn columns(object: Term, pending: &[Item]) -> impl Iterator<Item = Column> {
+    pending.iter().enumerate().filter_map(move |(place, item)| {
+        let [owner, attribute, value] = item.condition.as_element()?;
+        (owner == object).then_some(Column { pending: place, attribute: attribute.symbol()?, value })
+    })
+}
+
+/// Comparisons of a column with a constant, which keep rows out of a join altogether.
+fn own_checks(column: u16, term: Term, pending: &[Item]) -> impl Iterator<Item = Check> {
+    pending.iter().filter_map(move |item| match &item.condition.kind {
+        crate::program::ConditionKind::Compare(tested, relation, expr) if *tested == term && *relation != Relation::Equal => {
+            let Term::Constant(value) = expr.as_term()? else { return None };
+            let left = Operand::At(Location { up: 0, field: Field::Row(column) });
+            Some(Check::Compare { left, relation: *relation, right: Operand::Constant(value), strict: false })
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,315 @@
+//! Making tokens: what happens when an element or a token arrives.
+
+use super::Pass;
+use super::network::{NodeId, Port, PortId, PortKind};
+use super::step::{Check, Formula, Location, Operand, Operation};
+use super::tokens::{Content, LEFT, RIGHT, State, TokenId, ValueId};
+use crate::arena::{Handle, mix};
+use crate::memory::working::{Attribute, ElementId, Place};
+use crate::value::Value;
+
+const WHOLE_OBJECT: Attribute = Attribute(u32::MAX);
+
+/// Exact: no other object and attribute give this key.
+#[inline]
+fn slot_key(object: Place, attribute: Attribute) -> u64 {
+    u64::from(object.0) << 32 | u64::from(attribute.0)
+}
+
+#[inline]
+fn value_key(object: Place, attribute: Attribute, value: Value) -> u64 {
+    mix(slot_key(object, attribute), value.digest())
+}
+
+/// Attributes that are not symbols share one key, because a token may watch one that no element has had yet.
+#[inline]
+fn watch_attribute(attribute: Option<crate::value::Symbol>) -> Attribute {
+    attribute.map_or(Attribute(u32::MAX - 1), Attribute::of)
+}
+
+impl Pass<'_, '_> {
+    pub fn add_element(&mut self, id: ElementId) {
+        let element = &self.memory[id];
+        let watched = self.network.watched(element.attribute);
+        let attribute = watch_attribute(element.attribute.symbol());
+        if watched.slot {
+            self.wake_watchers(slot_key(element.object, attribute), id, element.attribute.symbol().is_some());
+        }
+        if watched.value {
+            self.wake_watchers(value_key(element.object, attribute, element.value), id, false);
+        }
+        if self.network.watches_objects && !element.attribute.is_hidden() {
+            self.wake_watchers(slot_key(element.object, WHOLE_OBJECT), id, true);
+        }
+        if !self.network.shapes.is_empty() {
+            self.add_to_views(id);
+        }
+        self.state.notes.entry(id).in_views = true;
+    }
+
+    #[inline]
+    fn wake_watchers(&mut self, key: u64, id: ElementId, key_is_exact: bool) {
+        let (memory, element) = (self.memory, &self.memory[id]);
+        let mut cursor = self.state.table.start(key);
+        while let Some((port, token)) = self.state.table.advance(key, &mut cursor) {
+            let port = &self.network.ports[port];
+            let PortKind::Watch { object, attribute, value } = port.kind else { continue };
+            let read = |operand| self.state.operand(token, operand, memory);
+            let fits = (key_is_exact && value.is_none())
+                || (value.is_none_or(|value| read(Operand::At(value)) == element.value)
+                    && attribute.is_none_or(|attribute| read(attribute) == memory.attribute_value(element.attribute))
+                    && memory.place(read(object)) == Some(element.object));
+            if fits {
+                self.follow(port, token, id, None);
+            }
+        }
+    }
+
+    /// Extends a token by an element, in each child of the port that wants it, or in `only` that one.
+    #[inline]
+    fn follow(&mut self, port: &Port, token: TokenId, element: ElementId, only: Option<NodeId>) {
+        let by_value = if port.by_value.is_empty() { None } else { port.by_value.get(&self.memory[element].value) };
+        for children in [Some(&port.any_value), by_value].into_iter().flatten() {
+            for &child in children.iter().filter(|&&child| only.is_none_or(|only| only == child)) {
+                self.offer(child, token, Content::Element, element.0);
+            }
+        }
+    }
+
+    /// Makes a token, if it passes its node's checks.
+    #[inline]
+    pub fn offer(&mut self, node: NodeId, parent: TokenId, content: Content, right: u32) -> Option<TokenId> {
+        let checks = &self.network.nodes[node].step.checks;
+        if !checks.is_empty() && !self.passes(node, checks, parent, right) {
+            return None;
+        }
+        if self.state.tokens.count() >= self.context.limits.matches {
+            self.state.overflowed = true;
+            return None;
+        }
+        let token = self.state.insert(node, parent, content, right);
+        self.state.fresh.push(token);
+        Some(token)
+    }
+
+    fn passes(&mut self, node: NodeId, checks: &[Check], parent: TokenId, right: u32) -> bool {
+        checks.iter().all(|check| {
+            self.check(check, parent, right).unwrap_or_else(|| {
+                self.state.note_failure(node);
+                false
+            })
+        })
+    }
+
+    /// `None` for an error.
+    #[inline]
+    fn check(&mut self, check: &Check, parent: TokenId, right: u32) -> Option<bool> {
+        let (state, memory) = (&*self.state, self.memory);
+        let read = |location| state.read_ahead(parent, right, location, memory);
+        let operand = |operand| match operand {
+            Operand::Constant(value) => value,
+            Operand::At(location) => read(location),
+        };
+        match check {
+            &Check::Compare { left, relation, right, strict } => {
+                relation.holds(operand(left), operand(right), self.context.symbols).or((!strict).then_some(false))
+            }
+            Check::AnyOption { left, relation, options } => {
+                let (left, mut holds) = (operand(*left), false);
+                for option in options {
+                    let option = self.context.evaluate(&option.expr, &|variable| read(option.input(variable))).ok()?;
+                    holds |= relation.holds(left, option, self.context.symbols) == Some(true);
+                }
+                Some(holds)
+            }
+            Check::Test(formula) => self.context.holds(&formula.expr, &|variable| read(formula.input(variable))).ok(),
+            Check::Lenient(inner) => Some(self.check(inner, parent, right) != Some(false)),
+            Check::Fails(inner) => Some(self.check(inner, parent, right).is_none()),
+        }
+    }
+
+    /// Runs the network until it is still.
+    pub fn finish(&mut self) {
+        loop {
+            while let Some(token) = self.state.fresh.pop() {
+                self.activate(token);
+            }
+            if self.state.overflowed || !self.decide_next_cell() {
+                return;
+            }
+        }
+    }
+
+    #[inline]
+    fn activate(&mut self, token: TokenId) {
+        let id = self.state.tokens[token].node;
+        let (node, state) = (&self.network.nodes[id], &mut self.state.nodes[id]);
+        let has_joins = state.linked != [NodeId::NONE; 2];
+        state.count += 1;
+        state.made += 1;
+        let head = std::mem::replace(&mut state.first, token);
+        self.state.tokens.link(token, head, |token| &mut token.same_node);
+        if self.state.overflowed {
+            return;
+        }
+        for &port in &node.ports {
+            self.enter_port(port, token, true, None);
+        }
+        for &child in &node.eager {
+            self.extend(child, token);
+        }
+        if has_joins {
+            self.tell_joins(id, token, LEFT);
+            self.tell_joins(id, token, RIGHT);
+        }
+        if node.witness_of > 0 {
+            self.state.add_witness(token, node.witness_of);
+        }
+        for &rule in &node.rules {
+            self.state.add_match(rule, token);
+        }
+    }
+
+    /// Passes a token to a child that needs nothing else.
+    #[inline]
+    pub fn extend(&mut self, child: NodeId, token: TokenId) {
+        let node = &self.network.nodes[child];
+        match &node.step.operation {
+            Operation::Compute(formula) => match self.evaluate(formula, token) {
+                Some(value) => self.offer_value(child, token, value),
+                None => self.state.note_failure(child),
+            },
+            Operation::Gate { kind, .. } => self.add_cell(child, token, *kind, node.nesting),
+            _ => drop(self.offer(child, token, Content::Nothing, 0)),
+        }
+    }
+
+    fn evaluate(&mut self, formula: &Formula, token: TokenId) -> Option<Value> {
+        let (state, memory) = (&*self.state, self.memory);
+        self.context.evaluate(&formula.expr, &|variable| state.read(token, formula.input(variable), memory)).ok()
+    }
+
+    fn offer_value(&mut self, node: NodeId, parent: TokenId, value: Value) {
+        let value: ValueId = self.state.values.insert(value);
+        if self.offer(node, parent, Content::Value, value.0).is_none() {
+            self.state.values.free(value);
+        }
+    }
+
+    /// Files a token at a port, if `file`, and extends it by the elements that it watches.
+    #[inline]
+    pub fn enter_port(&mut self, id: PortId, token: TokenId, file: bool, only: Option<NodeId>) {
+        let (port, memory) = (&self.network.ports[id], self.memory);
+        let (object, attribute, value) = match &port.kind {
+            &PortKind::Watch { object, attribute, value } => (object, attribute, value),
+            PortKind::Key(locations) => return self.state.file(self.join_key(id, token, locations), id, token),
+        };
+        let Some(object) = memory.place(self.state.operand(token, object, memory)) else { return };
+        let attribute = attribute.map(|attribute| self.state.operand(token, attribute, memory));
+        let value = value.map(|value| self.state.read(token, value, memory));
+        if file {
+            let key = match (attribute.map(|attribute| watch_attribute(attribute.as_symbol())), value) {
+                (Some(attribute), Some(value)) => value_key(object, attribute, value),
+                (attribute, _) => slot_key(object, attribute.unwrap_or(WHOLE_OBJECT)),
+            };
+            self.state.file(key, id, token);
+        }
+        match (attribute.map(|attribute| memory.attribute(attribute)), value) {
+            (Some(None), _) => {}
+            (Some(Some(attribute)), None) => memory.slot(object, attribute).for_each(|element| self.follow(port, token, element, only)),
+            (Some(Some(attribute)), Some(value)) => {
+                memory.find(object, attribute, value).into_iter().for_each(|element| self.follow(port, token, element, only));
+            }
+            (None, _) => {
+                let fits = |&element: &ElementId| !memory[element].attribute.is_hidden() && value.is_none_or(|value| memory[element].value == value);
+                memory.elements_of(object).filter(fits).for_each(|element| self.follow(port, token, element, only));
+            }
+        }
+    }
+
+    #[inline]
+    fn join_key(&self, port: PortId, token: TokenId, locations: &[Location]) -> u64 {
+        let digests = locations.iter().map(|&location| self.state.read(token, location, self.memory).digest());
+        digests.fold(u64::from(port.0) << 40, mix)
+    }
+
+    /// A join stays linked to an input unless its other input is empty, and is always linked to at least one.
+    fn tell_joins(&mut self, node: NodeId, token: TokenId, side: usize) {
+        let mut next = self.state.nodes[node].linked[side];
+        while let Some(join) = next.get() {
+            next = self.state.nodes[join].links[side].next;
+            let other = self.network.nodes[join].inputs()[1 - side];
+            self.state.link_join(join, other, 1 - side);
+            if self.state.nodes[other].count == 0 {
+                self.state.unlink_join(join, node, side);
+            } else {
+                // A token that is both inputs of a join meets itself once, from the right.
+                self.join(join, token, side, if side == LEFT { token } else { TokenId::NONE });
+            }
+        }
+    }
+
+    /// Pairs a token on one side of a join with those on the other, but for `except`.
+    pub fn join(&mut self, id: NodeId, token: TokenId, side: usize, except: TokenId) {
+        let (node, memory) = (&self.network.nodes[id], self.memory);
+        let pair = |other: TokenId| if side == LEFT { (token, other) } else { (other, token) };
+        if let Operation::Join { left, right, .. } = &node.step.operation
+            && !left.is_empty()
+        {
+            let (own, theirs, port) = if side == LEFT { (left, right, node.right_port) } else { (right, left, node.left_port) };
+            let values: smallvec::SmallVec<[Value; 4]> = own.iter().map(|&location| self.state.read(token, location, memory)).collect();
+            let key = values.iter().map(|value| value.digest()).fold(u64::from(port.0) << 40, mix);
+            let mut cursor = self.state.table.start(key);
+            while let Some((found, other)) = self.state.table.advance(key, &mut cursor) {
+                let agrees = |(&value, &location)| self.state.read(other, location, memory) == value;
+                if found == port && other != except && values.iter().zip(theirs).all(agrees) {
+                    self.offer(id, pair(other).0, Content::Joined, pair(other).1.0);
+                }
+            }
+            return;
+        }
+        let mut next = self.state.nodes[node.inputs()[1 - side]].first;
+        while let Some(other) = next.get() {
+            next = self.state.tokens[other].same_node.next;
+            if other != except {
+                self.offer(id, pair(other).0, Content::Joined, pair(other).1.0);
+            }
+        }
+    }
+}
+
+impl super::network::Node {
+    pub fn inputs(&self) -> [NodeId; 2] {
+        [self.parent, self.right]
+    }
+}
+
+impl State {
+    #[inline]
+    fn file(&mut self, key: u64, port: PortId, token: TokenId) {
+        self.tokens[token].entries = self.table.insert(key, port, token, self.tokens[token].entries);
+    }
+
+    #[cold]
+    fn note_failure(&mut self, node: NodeId) {
+        if !std::mem::replace(&mut self.nodes[node].has_failed, true) {
+            self.failed.push(node);
+        }
+    }
+
+    #[inline]
+    pub fn link_join(&mut self, join: NodeId, input: NodeId, side: usize) {
+        if !std::mem::replace(&mut self.nodes[join].is_linked[side], true) {
+            let head = std::mem::replace(&mut self.nodes[input].linked[side], join);
+            self.nodes.link(join, head, |node| &mut node.links[side]);
+        }
+    }
+
+    pub fn unlink_join(&mut self, join: NodeId, input: NodeId, side: usize) {
+        if std::mem::take(&mut self.nodes[join].is_linked[side])
+            && let Some(head) = self.nodes.unlink(join, |node| &mut node.links[side])
+        {
+            self.nodes[input].linked[side] = head;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Deleting tokens. It follows links only, and evaluates nothing.
+
+use super::Pass;
+use super::gate::CellId;
+use super::network::Network;
+use super::tokens::{Content, RowId, State, Token, TokenId, ValueId};
+use crate::arena::Handle;
+use crate::memory::working::{ElementId, Place, WorkingMemory};
+
+impl Pass<'_, '_> {
+    #[inline]
+    pub fn remove_element(&mut self, id: ElementId) {
+        let state = &mut *self.state;
+        let note = state.notes.entry(id);
+        let followers = note.tokens;
+        if std::mem::take(&mut note.in_views) && !self.network.shapes.is_empty() {
+            let rows = state.tokens.list(state.rows_of.get(row_object(self.memory, id)), |token| token.same_right.next);
+            state.doomed.extend(rows.filter(|&row| state.rows[RowId(state.tokens[row].right)].contains(&id)));
+        }
+        state.doomed.extend(state.tokens.list(followers, |token| token.same_right.next));
+        state.delete_doomed(self.network, self.memory);
+    }
+}
+
+/// The object whose rows can contain this element.
+#[inline]
+pub(super) fn row_object(memory: &WorkingMemory, element: ElementId) -> Place {
+    let element = &memory[element];
+    element.value.as_object().filter(|_| element.is_mount).map_or(element.object, |object| Place(object.index))
+}
+
+impl State {
+    pub fn delete(&mut self, token: TokenId, network: &Network, memory: &WorkingMemory) {
+        self.doomed.push(token);
+        self.delete_doomed(network, memory);
+    }
+
+    /// Nothing is allocated meanwhile, so a deleted token's links stay readable until the end.
+    #[inline]
+    fn delete_doomed(&mut self, network: &Network, memory: &WorkingMemory) {
+        while let Some(id) = self.doomed.pop() {
+            if self.tokens[id].content != Content::Deleted {
+                self.delete_one(id, network, memory);
+            }
+        }
+    }
+
+    fn delete_one(&mut self, id: TokenId, network: &Network, memory: &WorkingMemory) {
+        let Token { node, parent, children, joined, mut entries, matches, .. } = self.tokens[id];
+        if node.is_some() {
+            let witness_of = network.nodes[node].witness_of;
+            if witness_of > 0 {
+                self.remove_witness(id, witness_of);
+            }
+            self.nodes[node].count -= 1;
+            if let Some(head) = self.tokens.unlink(id, |token| &mut token.same_node) {
+                self.nodes[node].first = head;
+            }
+        }
+        self.release_content(id, memory);
+        if parent.is_some()
+            && self.tokens[parent].content != Content::Deleted
+            && let Some(head) = self.tokens.unlink(id, |token| &mut token.siblings)
+        {
+            self.tokens[parent].children = head;
+        }
+        while entries.is_some() {
+            entries = self.table.remove(entries);
+        }
+        self.end_matches(matches);
+        self.doomed.extend(self.tokens.list(children, |token| token.siblings.next));
+        self.doomed.extend(self.tokens.list(joined, |token| token.same_right.next));
+        self.tokens.free(id);
+    }
+
+    #[inline]
+    fn release_content(&mut self, id: TokenId, memory: &WorkingMemory) {
+        let Token { right, parent, .. } = self.tokens[id];
+        let content = std::mem::replace(&mut self.tokens[id].content, Content::Deleted);
+        match content {
+            Content::Value => return self.values.free(ValueId(right)),
+            Content::Cell => return self.remove_cell(CellId(right)),
+            Content::Nothing | Content::Deleted => return,
+            Content::Pin => self.doomed.push(parent),
+            Content::Row => self.rows.free(RowId(right)),
+            Content::Element | Content::Joined => {}
+        }
+        if let Some(head) = self.tokens.unlink(id, |token| &mut token.same_right) {
+            *match content {
+                Content::Joined => &mut self.tokens[TokenId(right)].joined,
+                Content::Row => self.rows_of.entry(row_object(memory, self.rows[RowId(right)][0])),
+                _ => &mut self.notes.entry(ElementId(right)).tokens,
+            } = head;
+        }
+    }
+}

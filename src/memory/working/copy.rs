@@ -1,0 +1,196 @@
+//! Copying facts into and out of working memory.
+
+use rustc_hash::FxHashMap;
+
+use super::{Attribute, Element, ElementId, Place, Tag, Tenure, WorkingMemory};
+use crate::program::Objects;
+use crate::value::{Datum, Fact, ObjectId, Scene, SceneObject, Symbol, Symbols, Value};
+
+/// What has been removed since the checkpoint, of what was there then. It cannot outgrow that memory.
+#[derive(Clone, Debug, Default)]
+pub(super) struct UndoLog {
+    checkpoint: Tag,
+    removed: Vec<(ObjectId, Entry)>,
+}
+
+type Entry = (Tag, Attribute, Value);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Moment {
+    Now,
+    Checkpoint,
+}
+
+/// How far a description goes into the objects among an object's values.
+const DESCRIBED_DEPTH: usize = 8;
+const DESCRIBED_OBJECTS: usize = 256;
+
+impl WorkingMemory {
+    /// Marks the present as the moment that [`Moment::Checkpoint`] shows.
+    pub fn checkpoint(&mut self) {
+        self.past.checkpoint = self.clock;
+        self.past.removed.clear();
+    }
+
+    #[inline]
+    pub(super) fn remember_removal(&mut self, element: ElementId) {
+        let Element { object, attribute, value, tag, .. } = self[element];
+        if tag <= self.past.checkpoint {
+            self.past.removed.push((self.id(object), (tag, attribute, value)));
+        }
+    }
+
+    /// Drops the undo log's note of an element that has come back unchanged.
+    pub fn unremember_removal(&mut self, tag: Tag) {
+        if tag <= self.past.checkpoint
+            && let Some(index) = self.past.removed.iter().rposition(|(_, entry)| entry.0 == tag)
+        {
+            self.past.removed.swap_remove(index);
+        }
+    }
+
+    /// Adds a scene's objects, and hangs those that have a kind from `root`. Returns the first object.
+    pub fn add_scene(&mut self, scene: &Scene, root: Place) -> Option<ObjectId> {
+        let level = self[root].level;
+        let objects: Vec<ObjectId> = scene.objects.iter().map(|_| self.create(level)).collect();
+        let real = |value: Value| value.as_object().map_or(value, |object| objects[object.index as usize].into());
+        for (sketch, &object) in scene.objects.iter().zip(&objects) {
+            for &(attribute, value) in &sketch.slots {
+                let attribute = self.intern_attribute(real(attribute));
+                self.ensure(Place(object.index), attribute, real(value));
+            }
+            if let Some(kind) = sketch.kind {
+                self.add(root, Attribute::of(kind), object.into(), Tenure::Lasting);
+            }
+        }
+        objects.first().copied()
+    }
+
+    /// Adds a lasting element, unless an equal one is there.
+    pub fn ensure(&mut self, object: Place, attribute: Attribute, value: Value) -> ElementId {
+        self.find(object, attribute, value).unwrap_or_else(|| self.add(object, attribute, value, Tenure::Lasting))
+    }
+
+    /// The facts of the shared world, the oldest first.
+    pub fn world(&self, moment: Moment) -> Scene {
+        let reader = Reader::new(self, moment);
+        let facts = reader.entries(ObjectId::TOP).into_iter().filter(|(_, kind, _)| !kind.is_hidden());
+        reader.scene(facts.filter_map(|(_, kind, fact)| Some((fact.as_object()?, kind.symbol()))))
+    }
+
+    /// One object and what is nested in it. The kind is its name, if it is an operator.
+    pub fn scene_of(&self, object: ObjectId, moment: Moment) -> Scene {
+        let reader = Reader::new(self, moment);
+        let name = reader.entries(object).into_iter().find(|(_, attribute, _)| *attribute == Attribute::of(Symbol::NAME));
+        reader.scene([(object, name.and_then(|(_, _, name)| name.as_symbol()))].into_iter())
+    }
+
+    /// The name of an operator or a frame, or the kind of a fact.
+    pub fn kind_of(&self, object: Place) -> Option<Value> {
+        let mounted = || self.mounts(object).filter_map(|mount| self[mount].attribute.symbol()).find(|kind| !kind.is_hidden());
+        self.first_value(object, Symbol::NAME).or_else(|| self.keyed_kind(object).or_else(mounted).map(Value::from))
+    }
+
+    /// A name such as `O12`, for an object that was given one.
+    pub fn name_of(&self, object: Place) -> Option<String> {
+        let object = &self[object];
+        (object.number > 0).then(|| format!("{}{}", char::from(object.letter), object.number))
+    }
+
+    /// An object's elements without the hidden ones, in the order in which they were added.
+    pub fn visible_elements(&self, object: Place) -> Vec<ElementId> {
+        let mut elements: Vec<_> = self.elements_of(object).filter(|&element| !self[element].attribute.is_hidden()).collect();
+        elements.sort_unstable_by_key(|&element| self[element].tag);
+        elements
+    }
+
+    /// An object with its contents. Where objects form a ring or go very deep, the innermost are left empty.
+    pub fn fact(&self, object: Place, symbols: &Symbols) -> Fact {
+        self.fact_within(object, symbols, &mut Vec::new(), &mut { DESCRIBED_OBJECTS })
+    }
+
+    pub fn datum(&self, value: Value, symbols: &Symbols) -> Datum {
+        value.as_object().map_or_else(|| Datum::from_value(value, symbols), |object| self.describe(object, symbols))
+    }
+
+    fn fact_within(&self, object: Place, symbols: &Symbols, path: &mut Vec<Place>, allowance: &mut usize) -> Fact {
+        let kind = self.kind_of(object).map(|kind| Datum::from_value(kind, symbols).to_string());
+        let mut fact = Fact::new(self.name_of(object).or(kind).unwrap_or_default());
+        if path.contains(&object) || path.len() >= DESCRIBED_DEPTH || (path.len() > 1 && *allowance == 0) {
+            return fact;
+        }
+        *allowance = allowance.saturating_sub(1);
+        path.push(object);
+        for element in self.visible_elements(object) {
+            let mut datum = |value| match self.place(value) {
+                Some(inner) if self[inner].number == 0 => self.fact_within(inner, symbols, path, allowance).into(),
+                _ => self.datum(value, symbols),
+            };
+            let attribute = datum(self.attribute_value(self[element].attribute)).to_string();
+            fact.push(attribute, datum(self[element].value));
+        }
+        path.pop();
+        fact
+    }
+}
+
+impl Objects for WorkingMemory {
+    fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum {
+        let Some(place) = self.place(object) else { return Fact::default().into() };
+        self.name_of(place).map_or_else(|| self.fact(place, symbols).into(), Datum::Text)
+    }
+
+    fn contents(&self, object: ObjectId) -> Vec<(Value, Value)> {
+        let elements = self.place(object).map(|place| self.visible_elements(place)).unwrap_or_default();
+        elements.into_iter().map(|element| (self.attribute_value(self[element].attribute), self[element].value)).collect()
+    }
+}
+
+/// Reads working memory as it is, or as it was at the checkpoint.
+struct Reader<'a> {
+    memory: &'a WorkingMemory,
+    newest: Tag,
+    removed: FxHashMap<ObjectId, Vec<Entry>>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(memory: &'a WorkingMemory, moment: Moment) -> Self {
+        let mut reader = Self { memory, newest: Tag::MAX, removed: FxHashMap::default() };
+        if moment == Moment::Checkpoint {
+            reader.newest = memory.past.checkpoint;
+            memory.past.removed.iter().for_each(|&(object, entry)| reader.removed.entry(object).or_default().push(entry));
+        }
+        reader
+    }
+
+    fn entries(&self, object: ObjectId) -> Vec<Entry> {
+        let memory = self.memory;
+        let mut entries = self.removed.get(&object).cloned().unwrap_or_default();
+        let present = memory.place(object).into_iter().flat_map(|place| memory.elements_of(place)).map(|id| &memory[id]);
+        entries.extend(present.filter(|element| element.tag <= self.newest).map(|element| (element.tag, element.attribute, element.value)));
+        entries.sort_unstable_by_key(|entry| entry.0);
+        entries
+    }
+
+    fn scene(&self, roots: impl Iterator<Item = (ObjectId, Option<Symbol>)>) -> Scene {
+        let (mut scene, mut originals) = (Scene::default(), indexmap::IndexSet::with_hasher(rustc_hash::FxBuildHasher));
+        for (object, kind) in roots {
+            if originals.insert(object) {
+                scene.push(SceneObject { kind, slots: Vec::new() });
+            }
+        }
+        let mut next = 0;
+        while let Some(&original) = originals.get_index(next) {
+            let mut copy = |value: Value| match value {
+                Value::Object(object) => ObjectId::first(originals.insert_full(object).0 as u32).into(),
+                plain => plain,
+            };
+            let visible = self.entries(original).into_iter().filter(|(_, attribute, _)| !attribute.is_hidden());
+            let slots = visible.map(|(_, attribute, value)| (copy(self.memory.attribute_value(attribute)), copy(value))).collect();
+            scene.objects.resize_with(originals.len(), SceneObject::default);
+            scene.objects[next].slots = slots;
+            next += 1;
+        }
+        scene
+    }
+}

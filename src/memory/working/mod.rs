@@ -1,0 +1,404 @@
+//! Working memory: a graph of (object, attribute, value) elements, kept in slots on each object.
+//!
+//! It only stores. What keeps an element alive is the business of `support`.
+
+mod copy;
+mod keyed;
+mod reach;
+
+use hashbrown::HashTable;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::arena::{Arena, Handle, Links, handle};
+use crate::value::{ObjectId, Symbol, Value};
+
+pub(crate) use copy::Moment;
+
+handle!(ElementId);
+handle!(
+    /// An object's place, without its generation.
+    Place
+);
+
+/// The depth of a state in the goal stack; the top is 0.
+pub(crate) type Level = u32;
+
+/// When an element was added. Tags only grow.
+pub(crate) type Tag = u64;
+
+/// Any value can be an attribute; this is its compact form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Attribute(pub u32);
+
+impl Attribute {
+    const NOT_A_SYMBOL: u32 = 1 << 31;
+
+    pub const fn of(symbol: Symbol) -> Self {
+        Self(symbol.index())
+    }
+
+    #[inline]
+    pub fn symbol(self) -> Option<Symbol> {
+        (self.0 < Self::NOT_A_SYMBOL).then_some(Symbol::from_index(self.0))
+    }
+
+    pub fn is_hidden(self) -> bool {
+        self.symbol().is_some_and(Symbol::is_hidden)
+    }
+}
+
+/// What keeps an element in memory, besides any rules that hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tenure {
+    /// Nothing.
+    Held,
+    /// It stays until it is removed.
+    Lasting,
+    /// It is one of the contents that identify a keyed object.
+    Part,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Element {
+    pub value: Value,
+    pub tag: Tag,
+    pub object: Place,
+    pub attribute: Attribute,
+    pub tenure: Tenure,
+    pub alive: bool,
+    /// Whether it hangs an object from a root.
+    pub is_mount: bool,
+    /// Whether it is in its value's list of mounts or references.
+    is_link: bool,
+    in_slot: Links<ElementId>,
+    to_value: Links<ElementId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    attribute: Attribute,
+    newest: ElementId,
+    count: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Object {
+    generation: u32,
+    /// That of the highest state that reaches it.
+    pub level: Level,
+    pub born: Tag,
+    /// Sorted by attribute.
+    slots: SmallVec<[Slot; 2]>,
+    mounts: ElementId,
+    references: ElementId,
+    /// The last link of one path from the state at `level`.
+    anchor: ElementId,
+    key: Option<keyed::Key>,
+    /// The number in a name such as `O12`, or 0 for an object with no name.
+    number: u32,
+    letter: u8,
+    /// A state, or one of the other roots.
+    pub is_root: bool,
+    alive: bool,
+}
+
+impl Object {
+    pub fn is_keyed(&self) -> bool {
+        self.key.is_some()
+    }
+}
+
+/// A slot with more values than this is searched through a hash table.
+const LONG_SLOT: u32 = 8;
+
+#[derive(Clone, Debug)]
+pub(crate) struct WorkingMemory {
+    objects: Arena<Place, Object>,
+    elements: Arena<ElementId, Element>,
+    other_attributes: IndexSet<Value, FxBuildHasher>,
+    in_long_slots: FxHashMap<(Place, Attribute, Value), ElementId>,
+    keyed: HashTable<(u32, Place)>,
+    reach: reach::Pending,
+    past: copy::UndoLog,
+    names_given: [u32; 26],
+    clock: Tag,
+    /// The changes that the matcher has not seen. An added element may have been removed since.
+    pub added: Vec<ElementId>,
+    pub removed: Vec<ElementId>,
+}
+
+impl Default for WorkingMemory {
+    fn default() -> Self {
+        let mut memory = Self {
+            objects: Arena::default(),
+            elements: Arena::default(),
+            other_attributes: IndexSet::default(),
+            in_long_slots: FxHashMap::default(),
+            keyed: HashTable::new(),
+            reach: reach::Pending::default(),
+            past: copy::UndoLog::default(),
+            names_given: [0; 26],
+            clock: 0,
+            added: Vec::new(),
+            removed: Vec::new(),
+        };
+        for root in [ObjectId::TOP, ObjectId::FRAMES, ObjectId::GOALS] {
+            let made = memory.create_root(0);
+            debug_assert_eq!(made, root);
+        }
+        memory
+    }
+}
+
+impl std::ops::Index<ElementId> for WorkingMemory {
+    type Output = Element;
+
+    #[inline]
+    fn index(&self, element: ElementId) -> &Element {
+        &self.elements[element]
+    }
+}
+
+impl std::ops::Index<Place> for WorkingMemory {
+    type Output = Object;
+
+    #[inline]
+    fn index(&self, place: Place) -> &Object {
+        &self.objects[place]
+    }
+}
+
+impl WorkingMemory {
+    /// Makes an object. It is collected unless something links it to a state.
+    pub fn create(&mut self, level: Level) -> ObjectId {
+        let object = self.allocate(level, false);
+        self.reach.floating.push(Place(object.index));
+        object
+    }
+
+    pub fn create_root(&mut self, level: Level) -> ObjectId {
+        self.allocate(level, true)
+    }
+
+    fn allocate(&mut self, level: Level, is_root: bool) -> ObjectId {
+        self.clock += 1;
+        let place = self.objects.reuse();
+        let object = &mut self.objects[place];
+        (object.level, object.born, object.is_root, object.alive, object.number) = (level, self.clock, is_root, true, 0);
+        ObjectId { index: place.0, generation: object.generation }
+    }
+
+    /// Gives an object the next name that starts with this letter, by which it is then shown.
+    pub fn name(&mut self, object: ObjectId, letter: u8) {
+        let letter = if letter.is_ascii_alphabetic() { letter.to_ascii_uppercase() } else { b'I' };
+        let given = &mut self.names_given[usize::from(letter - b'A')];
+        *given = given.checked_add(1).unwrap_or(1);
+        let object = &mut self.objects[Place(object.index)];
+        (object.letter, object.number) = (letter, *given);
+    }
+
+    /// Where this value is, if it is an object that still exists.
+    #[inline]
+    pub fn place(&self, value: impl Into<Value>) -> Option<Place> {
+        let Value::Object(object) = value.into() else { return None };
+        let place = Place(object.index);
+        (self.objects.get(place)?.generation == object.generation).then_some(place)
+    }
+
+    #[inline]
+    pub fn id(&self, place: Place) -> ObjectId {
+        ObjectId { index: place.0, generation: self.objects[place].generation }
+    }
+
+    #[inline]
+    pub fn level(&self, value: impl Into<Value>) -> Option<Level> {
+        self.place(value).map(|place| self.objects[place].level)
+    }
+
+    /// Objects and elements together.
+    pub fn size(&self) -> usize {
+        self.objects.count() + self.elements.count()
+    }
+
+    pub fn now(&self) -> Tag {
+        self.clock
+    }
+
+    #[inline]
+    pub fn intern_attribute(&mut self, value: Value) -> Attribute {
+        match value {
+            Value::Symbol(symbol) => Attribute::of(symbol),
+            other => Attribute(Attribute::NOT_A_SYMBOL | self.other_attributes.insert_full(other).0 as u32),
+        }
+    }
+
+    /// `None` if this value has never been an attribute.
+    #[inline]
+    pub fn attribute(&self, value: Value) -> Option<Attribute> {
+        match value {
+            Value::Symbol(symbol) => Some(Attribute::of(symbol)),
+            other => Some(Attribute(Attribute::NOT_A_SYMBOL | self.other_attributes.get_index_of(&other)? as u32)),
+        }
+    }
+
+    #[inline]
+    pub fn attribute_value(&self, attribute: Attribute) -> Value {
+        match attribute.symbol() {
+            Some(symbol) => symbol.into(),
+            None => self.other_attributes[(attribute.0 - Attribute::NOT_A_SYMBOL) as usize],
+        }
+    }
+
+    /// Whether the element that had this handle and tag is still there.
+    pub fn still_has(&self, element: ElementId, tag: Tag) -> bool {
+        self.elements.get(element).is_some_and(|element| element.alive && element.tag == tag)
+    }
+
+    #[inline]
+    fn slot_index(&self, object: Place, attribute: Attribute) -> Result<usize, usize> {
+        self.objects[object].slots.binary_search_by_key(&attribute, |slot| slot.attribute)
+    }
+
+    #[inline]
+    fn slot_of(&self, object: Place, attribute: Attribute) -> Option<&Slot> {
+        let slots = &self.objects[object].slots;
+        if slots.len() <= 16 {
+            return slots.iter().find(|slot| slot.attribute == attribute);
+        }
+        self.slot_index(object, attribute).ok().map(|index| &slots[index])
+    }
+
+    /// The elements of one attribute, the newest first.
+    #[inline]
+    pub fn slot(&self, object: Place, attribute: Attribute) -> impl Iterator<Item = ElementId> {
+        let newest = self.slot_of(object, attribute).map_or(ElementId::NONE, |slot| slot.newest);
+        self.elements.list(newest, |element| element.in_slot.next)
+    }
+
+    pub fn first_value(&self, object: Place, attribute: Symbol) -> Option<Value> {
+        self.slot(object, Attribute::of(attribute)).next().map(|element| self[element].value)
+    }
+
+    /// All of an object's elements, the hidden ones too.
+    #[inline]
+    pub fn elements_of(&self, object: Place) -> impl Iterator<Item = ElementId> {
+        self.objects[object].slots.iter().flat_map(|slot| self.elements.list(slot.newest, |element| element.in_slot.next))
+    }
+
+    /// The elements that hang this object from a root.
+    #[inline]
+    pub fn mounts(&self, object: Place) -> impl Iterator<Item = ElementId> {
+        self.elements.list(self.objects[object].mounts, |element| element.to_value.next)
+    }
+
+    /// Every element whose value is this object, the mounts first.
+    pub fn links_to(&self, object: Place) -> impl Iterator<Item = ElementId> {
+        self.mounts(object).chain(self.elements.list(self.objects[object].references, |element| element.to_value.next))
+    }
+
+    /// The link by which the object's own state reaches it.
+    pub fn anchor(&self, object: Place) -> Option<ElementId> {
+        self.objects[object].anchor.get()
+    }
+
+    #[inline]
+    pub fn find(&self, object: Place, attribute: Attribute, value: Value) -> Option<ElementId> {
+        let slot = self.slot_of(object, attribute)?;
+        if slot.count <= LONG_SLOT {
+            return self.elements.list(slot.newest, |element| element.in_slot.next).find(|&element| self[element].value == value);
+        }
+        match self.place(value) {
+            Some(target) if self[object].is_root && !self[target].is_root => {
+                self.mounts(target).find(|&mount| self[mount].object == object && self[mount].attribute == attribute)
+            }
+            _ => self.in_long_slots.get(&(object, attribute, value)).copied(),
+        }
+    }
+
+    /// Adds an element that is not there yet.
+    pub fn add(&mut self, object: Place, attribute: Attribute, value: Value, tenure: Tenure) -> ElementId {
+        debug_assert!(self.objects[object].alive && self.find(object, attribute, value).is_none());
+        self.clock += 1;
+        let target = self.place(value).filter(|&target| !self[target].is_root);
+        let id = self.elements.insert(Element {
+            value,
+            tag: self.clock,
+            object,
+            attribute,
+            tenure,
+            alive: true,
+            is_mount: target.is_some() && self[object].is_root,
+            is_link: target.is_some(),
+            in_slot: Links::default(),
+            to_value: Links::default(),
+        });
+        let index = self.slot_index(object, attribute).unwrap_or_else(|index| {
+            self.objects[object].slots.insert(index, Slot { attribute, newest: ElementId::NONE, count: 0 });
+            index
+        });
+        let slot = &mut self.objects[object].slots[index];
+        self.elements.link(id, std::mem::replace(&mut slot.newest, id), |element| &mut element.in_slot);
+        slot.count += 1;
+        if slot.count > LONG_SLOT {
+            let unindexed = if slot.count == LONG_SLOT + 1 { slot.count as usize } else { 1 };
+            for element in self.elements.list(id, |element| element.in_slot.next).take(unindexed) {
+                if !self.elements[element].is_mount {
+                    self.in_long_slots.insert((object, attribute, self.elements[element].value), element);
+                }
+            }
+        }
+        if let Some(target) = target {
+            self.link_to(target, id);
+        }
+        self.added.push(id);
+        id
+    }
+
+    pub fn remove(&mut self, id: ElementId) {
+        let Element { object, attribute, value, is_mount, alive: true, .. } = self.elements[id] else { return };
+        let Ok(index) = self.slot_index(object, attribute) else { return };
+        self.remember_removal(id);
+        self.elements[id].alive = false;
+        let slot = &mut self.objects[object].slots[index];
+        if let Some(newest) = self.elements.unlink(id, |element| &mut element.in_slot) {
+            slot.newest = newest;
+        }
+        slot.count -= 1;
+        if slot.count >= LONG_SLOT && !is_mount {
+            self.in_long_slots.remove(&(object, attribute, value));
+        }
+        if slot.count == LONG_SLOT && !self.in_long_slots.is_empty() {
+            for element in self.elements.list(slot.newest, |element| element.in_slot.next) {
+                self.in_long_slots.remove(&(object, attribute, self.elements[element].value));
+            }
+        }
+        if slot.count == 0 {
+            self.objects[object].slots.remove(index);
+        }
+        self.unlink_from_value(id);
+        self.removed.push(id);
+    }
+
+    pub fn set_tenure(&mut self, element: ElementId, tenure: Tenure) {
+        self.elements[element].tenure = tenure;
+    }
+
+    /// Gives an element that has come back the tag that it had, so that nothing counts it as changed.
+    pub fn backdate(&mut self, element: ElementId, tag: Tag) {
+        self.elements[element].tag = tag;
+    }
+
+    #[inline]
+    pub fn has_changes(&self) -> bool {
+        !(self.added.is_empty() && self.removed.is_empty())
+    }
+
+    /// Lets the handles of removed elements be used again, once everything has seen the changes.
+    pub fn forget_changes(&mut self) {
+        self.added.clear();
+        self.removed.drain(..).for_each(|element| self.elements.free(element));
+        self.reach.dead.drain(..).for_each(|place| self.objects.free(place));
+    }
+}
