@@ -1,0 +1,126 @@
+//! Telling when two rules are the same but for names and the order of their parts.
+//!
+//! Each variable is coloured by the places in which it occurs, then by the colours beside it there, and so on for a few
+//! rounds. Symbols count by their text, so a fingerprint is the same in every run.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
+use crate::arena::mix;
+use crate::program::{Action, ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Rule, Target, Term, Vocabulary};
+use crate::value::{Symbols, Value};
+
+const ROUNDS: usize = 5;
+
+pub(crate) struct Fingerprint {
+    pub digest: u64,
+    /// Variables that play the same part in equal rules have the same colour.
+    pub colours: Vec<u64>,
+}
+
+pub(crate) fn fingerprint(rule: &Rule, vocabulary: &Vocabulary, symbols: &Symbols) -> Fingerprint {
+    let count = rule.variables.len();
+    let mut painter = Painter { colours: vec![0; count], next: vec![0; count], mentions: Vec::new(), vocabulary, symbols };
+    let mut digest = 0;
+    for _ in 0..ROUNDS {
+        let actions = rule.actions.iter().fold(0, |sum: u64, action| sum.wrapping_add(painter.action(action)));
+        let priority = rule.priority.as_ref().map_or(0, |priority| painter.expr(priority));
+        digest = [painter.conditions(&rule.conditions, 0), actions, priority].into_iter().fold(hash(rule.persistence), mix);
+        painter.mentions.clear();
+        painter.colours = std::mem::replace(&mut painter.next, vec![0; count]);
+    }
+    Fingerprint { digest, colours: painter.colours }
+}
+
+fn hash(item: impl Hash) -> u64 {
+    mix(1, FxBuildHasher.hash_one(item))
+}
+
+struct Painter<'a> {
+    colours: Vec<u64>,
+    next: Vec<u64>,
+    /// The variables met so far in the present condition or action.
+    mentions: Vec<usize>,
+    vocabulary: &'a Vocabulary,
+    symbols: &'a Symbols,
+}
+
+impl Painter<'_> {
+    fn term(&mut self, term: Term) -> u64 {
+        match term {
+            Term::Variable(variable) => {
+                self.mentions.push(variable.index());
+                mix(2, self.colours[variable.index()])
+            }
+            Term::Constant(Value::Symbol(symbol)) => hash((symbol.is_hidden(), self.symbols.text(symbol))),
+            Term::Constant(value) => hash((value.digest(), matches!(value, Value::StrictFloat(_)))),
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) -> u64 {
+        let head = match expr {
+            Expr::Term(term) => return self.term(*term),
+            Expr::Parameter(place) => hash(self.vocabulary.parameters.get_index(*place as usize).map(|entry| entry.0)),
+            Expr::Call(place, _) => hash(self.vocabulary.functions.get_index(*place as usize).map(|entry| entry.0)),
+            Expr::Unary(operator, _) => hash(operator),
+            Expr::Binary(operator, _) => hash(operator),
+            Expr::Native(native, _) => hash(native),
+            Expr::If(_) | Expr::Text(_) => 0,
+        };
+        expr.operands().iter().fold(mix(head, hash(std::mem::discriminant(expr))), |digest, operand| mix(digest, self.expr(operand)))
+    }
+
+    /// Colours the variables just met by their place in this part.
+    fn close(&mut self, digest: u64) -> u64 {
+        for (place, variable) in self.mentions.drain(..).enumerate() {
+            self.next[variable] = self.next[variable].wrapping_add(mix(digest, place as u64));
+        }
+        digest
+    }
+
+    fn conditions(&mut self, conditions: &[Condition], around: u64) -> u64 {
+        conditions.iter().fold(around, |sum, condition| sum.wrapping_add(self.condition(condition, around)))
+    }
+
+    fn condition(&mut self, condition: &Condition, around: u64) -> u64 {
+        match &condition.kind {
+            ConditionKind::Compare(term, relation, expr) => return self.comparison(&(*term).into(), *relation, expr, around),
+            ConditionKind::Let(term, expr) => return self.comparison(&(*term).into(), Relation::Equal, expr, around),
+            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(relation), sides)) => return self.comparison(&sides[0], *relation, &sides[1], around),
+            _ => {}
+        }
+        let aggregation = if let ConditionKind::Aggregate { aggregation, .. } = condition.kind { Some(aggregation) } else { None };
+        let head = mix(around, hash((std::mem::discriminant(&condition.kind), aggregation)));
+        let inner = condition.branches().iter().fold(head, |sum, branch| sum.wrapping_add(mix(3, self.conditions(branch, head))));
+        let (terms, expressions) = condition.parts();
+        let digest = terms.iter().fold(inner, |digest, &term| mix(digest, self.term(term)));
+        let digest = expressions.iter().fold(digest, |sum, expr| sum.wrapping_add(mix(4, self.expr(expr))));
+        self.close(digest)
+    }
+
+    /// `a < b` is `b > a`, however it is written.
+    fn comparison(&mut self, left: &Expr, relation: Relation, right: &Expr, around: u64) -> u64 {
+        let one_way = |painter: &mut Self, left, relation, right| {
+            let digest = mix(mix(mix(around, hash(relation)), painter.expr(left)), painter.expr(right));
+            painter.close(digest)
+        };
+        one_way(self, left, relation, right).wrapping_add(one_way(self, right, relation.flipped(), left))
+    }
+
+    fn action(&mut self, action: &Action) -> u64 {
+        let name = |target: &Target| if let Target::Described { name, .. } = target { self.symbols.text(*name) } else { "" };
+        let detail = match &action.kind {
+            ActionKind::Create { mount, .. } => hash(mount.map(|(_, kind)| self.symbols.text(kind))),
+            ActionKind::Prefer { stance, operator, referent, .. } => hash((stance, name(operator), referent.as_ref().map(name))),
+            ActionKind::Learn { template, .. } => fingerprint(template, self.vocabulary, self.symbols).digest,
+            ActionKind::AllowLearning { allowed, .. } => hash(allowed),
+            _ => 0,
+        };
+        let (terms, expressions) = action.parts();
+        let terms = terms.into_iter().copied().chain(action.binds().map(Term::from));
+        let digest = terms.fold(mix(detail, hash(std::mem::discriminant(&action.kind))), |digest, term| mix(digest, self.term(term)));
+        let digest = expressions.into_iter().fold(digest, |digest, expr| mix(digest, self.expr(expr)));
+        self.close(digest)
+    }
+}

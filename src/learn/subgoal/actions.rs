@@ -1,0 +1,107 @@
+//! A chunk's actions: the results, and the computations and new objects that they need.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Draft, Explanation};
+use crate::program::{Action, ActionKind, ConditionKind, Span, Term};
+use crate::support::Bar;
+
+/// Steps of the trace, and places among their actions.
+pub(super) type Selected = BTreeSet<(usize, usize)>;
+
+impl Draft<'_> {
+    pub(super) fn select_actions(&self) -> Selected {
+        let Explanation { trace, records, conclusions, settings, .. } = self.explanation;
+        let mut pending: Vec<_> = conclusions.iter().filter_map(|conclusion| Some((trace.steps.get_index_of(&conclusion.record)?, conclusion.action))).collect();
+        let mut selected = Selected::new();
+        while let Some((step, place)) = pending.pop() {
+            let Some(rule) = records[trace.steps[step]].rule.as_ref().filter(|_| selected.insert((step, place))) else { continue };
+            rule.actions[place].each_variable(&mut |variable| {
+                let binder = rule.actions.iter().position(|action| action.binds() == Some(variable));
+                let is_needed = |&binder: &usize| match rule.actions[binder].kind {
+                    ActionKind::Let(..) => self.identities.in_chunk(step, variable).variable().is_some(),
+                    // A local fact is never part of a result, and objects with no contents are made afresh below.
+                    ActionKind::Create { mount, .. } => mount.is_none() && settings.semantics.keys_objects,
+                    _ => false,
+                };
+                pending.extend(binder.filter(is_needed).map(|binder| (step, binder)));
+            });
+        }
+        selected
+    }
+
+    pub(super) fn add_actions(&mut self, selected: &Selected) -> Result<(), Bar> {
+        let Explanation { trace, records, .. } = self.explanation;
+        let mut actions = Vec::new();
+        for &(step, place) in selected {
+            let mut action = records[trace.steps[step]].rule.as_ref().ok_or(Bar::NotGeneralised)?.actions[place].clone();
+            action.substitute(&mut |variable| self.identities.of(step, variable.into()));
+            action.span = Span::NOWHERE;
+            if let (ActionKind::Prefer { goal, .. }, Some(level)) = (&mut action.kind, self.rule.level) {
+                *goal = level;
+            }
+            action.binds().into_iter().for_each(|made| self.identities.bind(made.into()));
+            actions.push(action);
+        }
+        self.account_for_objects(&actions)?;
+        let mut seen = FxHashSet::default();
+        for mut action in actions {
+            action.substitute(&mut |identity| self.identities.resolve(identity.into()));
+            if self.rule.level.is_some() || seen.insert(action.clone()) {
+                self.rule.actions.push(action);
+            }
+        }
+        self.drop_unused_computations();
+        Ok(())
+    }
+
+    /// Each object in the actions must be one that the conditions reach, or one that the chunk makes.
+    fn account_for_objects(&mut self, actions: &[Action]) -> Result<(), Bar> {
+        let Explanation { trace, memory, settings, .. } = self.explanation;
+        let (mut mentioned, mut made) = (Vec::new(), FxHashMap::default());
+        actions.iter().for_each(|action| action.each_variable(&mut |identity| mentioned.push(Term::from(identity))));
+        for term in mentioned {
+            if self.identities.is_known(term) {
+                continue;
+            }
+            let object = self.identities.value_of(term);
+            let twin = match memory.place(object).map(|place| &memory[place]) {
+                Some(found) if found.level < trace.level => self.known_twin(term).ok_or(Bar::Unconnected)?,
+                Some(found) if !settings.semantics.keys_objects && !found.is_root => *made.entry(object).or_insert(term),
+                _ => return Err(Bar::LocalObject),
+            };
+            self.identities.join(term, twin);
+            self.identities.bind(term);
+        }
+        let mut made: Vec<_> = made.into_values().filter_map(|term| self.identities.resolve(term).variable()).collect();
+        made.sort_unstable();
+        let create = |variable| Action::new(ActionKind::Create { variable, mount: None, slots: Vec::new() }, Span::NOWHERE);
+        self.rule.actions.extend(made.into_iter().map(create));
+        Ok(())
+    }
+
+    /// Drops each `let` whose value nothing tests or uses.
+    fn drop_unused_computations(&mut self) {
+        let mut uses = FxHashMap::<_, u32>::default();
+        let mut count = |identity| *uses.entry(identity).or_default() += 1;
+        self.rule.conditions.iter().for_each(|condition| condition.each_variable(&mut count));
+        self.rule.actions.iter().for_each(|action| action.each_variable(&mut count));
+        loop {
+            let before = self.rule.conditions.len();
+            self.rule.conditions.reverse();
+            self.rule.conditions.retain(|condition| {
+                let is_unused = matches!(condition.kind, ConditionKind::Let(Term::Variable(identity), _) if uses[&identity] == 1);
+                if is_unused {
+                    condition.each_variable(&mut |identity| *uses.entry(identity).or_insert(1) -= 1);
+                }
+                !is_unused
+            });
+            self.rule.conditions.reverse();
+            if self.rule.conditions.len() == before {
+                return;
+            }
+        }
+    }
+}

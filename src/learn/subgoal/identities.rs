@@ -1,0 +1,194 @@
+//! Which variables of a trace's firings stand for the same thing.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Explanation;
+use crate::arena::Handle;
+use crate::program::{ActionKind, Expr, Rule, Term, Variable};
+use crate::support::{Bar, Record};
+use crate::value::{Symbol, Value};
+
+/// A union-find over the variables of every step, laid end to end.
+pub(super) struct Identities {
+    offsets: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    leader: u32,
+    value: Value,
+    name: Arc<str>,
+    is_literal: bool,
+    /// Whether the chunk's conditions or actions give it a value.
+    is_bound: bool,
+}
+
+/// The action of a firing that made this element, and the terms that it made it from.
+pub(crate) fn maker(record: &Record, [object, attribute, value]: [Value; 3]) -> Option<(usize, [Term; 3])> {
+    let is_suggestion = attribute == Symbol::SUGGESTED.into();
+    let fits = |terms: &[Term; 3]| {
+        let made = terms.map(|term| term.value(&record.bindings));
+        made[0] == object && made[2] == value && (made[1] == attribute || (is_suggestion && made[1] == Symbol::OPERATOR.into()))
+    };
+    let triple = |object: Term, attribute: &Expr, value: &Expr| Some([object, attribute.as_term()?, value.as_term()?]);
+    record.rule.as_ref()?.actions.iter().enumerate().find_map(|(place, action)| {
+        let terms = match &action.kind {
+            ActionKind::Add { object, attribute, value } => triple(*object, attribute, value).filter(fits),
+            ActionKind::Set { object, attribute, values } => values.iter().filter_map(|value| triple(*object, attribute, value)).find(fits),
+            ActionKind::Create { variable, mount, slots } => {
+                let slots = slots.iter().filter_map(|(attribute, value)| triple((*variable).into(), attribute, value));
+                mount.iter().map(|&(state, kind)| [state, kind.into(), (*variable).into()]).chain(slots).find(fits)
+            }
+            ActionKind::Prefer { goal, stance, operator: crate::program::Target::Value(operator), .. } => {
+                let role = match stance {
+                    crate::program::Stance::Require => Symbol::SUGGESTED,
+                    crate::program::Stance::Dismiss => Symbol::DISMISSED,
+                    _ => return None,
+                };
+                triple(*goal, &role.into(), operator).filter(fits)
+            }
+            _ => None,
+        };
+        Some((place, terms?))
+    })
+}
+
+impl Identities {
+    pub fn new(explanation: &Explanation<'_>) -> Result<Self, Bar> {
+        let Explanation { trace, records, .. } = *explanation;
+        let mut identities = Self { offsets: Vec::new(), entries: Vec::new() };
+        for record in trace.steps.iter().map(|&id| &records[id]) {
+            identities.offsets.push(identities.entries.len() as u32);
+            for (name, &value) in record.rule.iter().flat_map(|rule| &rule.variables).zip(&record.bindings) {
+                let variable = identities.fresh(name, value);
+                identities.entries[variable.index()].is_literal = value.as_symbol().is_some_and(Symbol::is_hidden);
+            }
+        }
+        for (step, record) in trace.steps.iter().map(|&id| &records[id]).enumerate() {
+            let tested = record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises);
+            for (terms, premise) in tested.filter(|(_, premise)| premise.level >= trace.level && premise.source.is_some()) {
+                let source = &records[premise.source];
+                let Some(rule) = source.rule.as_ref().filter(|rule| !rule.actions.is_empty()) else { continue };
+                let (_, made) = maker(source, terms.map(|term| term.value(&record.bindings))).ok_or(Bar::Untraceable)?;
+                let source_step = trace.steps.get_index_of(&premise.source).ok_or(Bar::Untraceable)?;
+                for (tested, made) in terms.into_iter().zip(made) {
+                    if !explanation.settings.semantics.composes_arithmetic {
+                        identities.freeze_computation(source_step, rule, made);
+                    }
+                    identities.join(identities.of(step, tested), identities.of(source_step, made));
+                }
+            }
+        }
+        identities.merge_grounds(explanation);
+        Ok(identities)
+    }
+
+    /// Makes a computed value, and all that it was computed from, the constants that they were this time.
+    fn freeze_computation(&mut self, step: usize, rule: &Rule, term: Term) {
+        let defines = |action: &&crate::program::Action| action.binds().is_some() && action.binds() == term.variable();
+        if let Some(ActionKind::Let(variable, expr)) = rule.actions.iter().find(defines).map(|action| &action.kind) {
+            self.make_literal(self.of(step, (*variable).into()));
+            expr.each_variable(&mut |input| {
+                self.make_literal(self.of(step, input.into()));
+                self.freeze_computation(step, rule, input.into());
+            });
+        }
+    }
+
+    /// Conditions that matched one element become one, which makes the chunk smaller and never more general.
+    fn merge_grounds(&mut self, explanation: &Explanation<'_>) {
+        let learning = &explanation.settings.learning;
+        let mut first = FxHashMap::default();
+        for (terms, premise) in super::conditions::grounds(explanation, self) {
+            let is_single = terms[1].symbol().is_some_and(|attribute| learning.singletons.contains(&attribute) || attribute == Symbol::OPERATOR);
+            if learning.merges_conditions || is_single {
+                let earlier = *first.entry((premise.tag, terms[0].variable().is_some())).or_insert(terms);
+                earlier.into_iter().zip(terms).for_each(|(earlier, later)| self.join(earlier, later));
+            }
+        }
+    }
+
+    pub fn fresh(&mut self, name: &Arc<str>, value: Value) -> Variable {
+        let leader = self.entries.len() as u32;
+        self.entries.push(Entry { leader, value, name: Arc::clone(name), is_literal: false, is_bound: false });
+        Variable(leader)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Variable> + use<> {
+        (0..self.entries.len() as u32).map(Variable)
+    }
+
+    fn leader(&self, Variable(mut identity): Variable) -> usize {
+        while self.entries[identity as usize].leader != identity {
+            identity = self.entries[identity as usize].leader;
+        }
+        identity as usize
+    }
+
+    /// A step's term as an identity, which later joins may still rename.
+    pub fn of(&self, step: usize, term: Term) -> Term {
+        term.variable().map_or(term, |variable| Variable(self.offsets[step] + variable.0).into())
+    }
+
+    /// What an identity is in the chunk.
+    pub fn resolve(&self, term: Term) -> Term {
+        let Some(identity) = term.variable() else { return term };
+        let entry = &self.entries[self.leader(identity)];
+        if entry.is_literal { entry.value.into() } else { Variable(entry.leader).into() }
+    }
+
+    pub fn in_chunk(&self, step: usize, variable: Variable) -> Term {
+        self.resolve(self.of(step, variable.into()))
+    }
+
+    pub fn join(&mut self, one: Term, other: Term) {
+        let (Some(left), Some(right)) = (one.variable(), other.variable()) else {
+            return [one, other].into_iter().for_each(|term| self.make_literal(term));
+        };
+        let (left_leader, right_leader) = (self.leader(left), self.leader(right));
+        let (kept, joined) = (left_leader.min(right_leader), left_leader.max(right_leader));
+        let Entry { name, is_literal, is_bound, .. } = self.entries[joined].clone();
+        [joined, left.index(), right.index()].into_iter().for_each(|entry| self.entries[entry].leader = kept as u32);
+        let entry = &mut self.entries[kept];
+        (entry.is_literal, entry.is_bound) = (entry.is_literal | is_literal, entry.is_bound | is_bound);
+        if entry.name.is_empty() {
+            entry.name = name;
+        }
+    }
+
+    /// An object is never a constant: a rule could not name it.
+    pub fn make_literal(&mut self, term: Term) {
+        if let Some(leader) = term.variable().map(|identity| self.leader(identity)) {
+            self.entries[leader].is_literal = self.entries[leader].value.as_object().is_none();
+        }
+    }
+
+    pub fn bind(&mut self, term: Term) {
+        if let Some(leader) = term.variable().map(|identity| self.leader(identity)) {
+            self.entries[leader].is_bound = true;
+        }
+    }
+
+    /// Whether the chunk knows this term's value.
+    pub fn is_known(&self, term: Term) -> bool {
+        self.resolve(term).variable().is_none_or(|identity| self.entries[identity.index()].is_bound)
+    }
+
+    pub fn value(&self, identity: Variable) -> Value {
+        self.entries[self.leader(identity)].value
+    }
+
+    pub fn value_of(&self, term: Term) -> Value {
+        match term {
+            Term::Constant(value) => value,
+            Term::Variable(identity) => self.value(identity),
+        }
+    }
+
+    pub fn name(&self, identity: Variable) -> Arc<str> {
+        Arc::clone(&self.entries[self.leader(identity)].name)
+    }
+}

@@ -1,0 +1,92 @@
+//! Explanation-based chunking (Mitchell, Keller and Kedar-Cabelli 1986; Laird, Rosenbloom and Newell 1986).
+//!
+//! ```text
+//! cost:  within tie  ?o = candidate go { km: ?k }                      → derive local cost { of: ?o, is: 2 * ?k }
+//! pick:  within tie  local cost { of: ?a, is: ?m }  if ?m < 10         → prefer ?a
+//! chunk: ?o = candidate go { km: ?k }  let ?m = 2 * ?k  if ?m < 10     → prefer ?o
+//! ```
+//!
+//! Every variable of every firing in the trace starts as its own *identity*. Where a firing tested what another made,
+//! their identities are joined; where either had a constant, the identity is that constant. Equal values alone never
+//! join anything. The chunk is then the outer conditions and the results, written over identities.
+
+mod actions;
+mod conditions;
+mod identities;
+mod multiplicity;
+
+use std::sync::Arc;
+
+pub(crate) use identities::maker;
+
+use crate::memory::working::WorkingMemory;
+use crate::program::{Persistence, Rule, Settings, Term};
+use crate::support::{Bar, Premise, RecordId, Records, Trace};
+use crate::value::{ObjectId, Value};
+use identities::Identities;
+
+/// An action of a recorded firing that changed something above the subgoal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Conclusion {
+    pub record: RecordId,
+    pub action: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Explanation<'a> {
+    pub trace: &'a Trace,
+    pub conclusions: &'a [Conclusion],
+    /// The state above the subgoal.
+    pub parent: ObjectId,
+    pub records: &'a Records,
+    pub memory: &'a WorkingMemory,
+    pub settings: &'a Settings,
+}
+
+/// A general rule, and the match of it that the subgoal has just stood in for.
+pub(crate) struct Chunk {
+    /// Its operands are named.
+    pub rule: Rule,
+    pub bindings: Vec<Value>,
+    /// One for each of the rule's elements.
+    pub premises: Vec<Premise>,
+}
+
+/// The chunk while it is being written. Its variables are identities until the end.
+struct Draft<'a> {
+    explanation: Explanation<'a>,
+    identities: Identities,
+    rule: Rule,
+    premises: Vec<Premise>,
+}
+
+pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
+    let first = explanation.conclusions.first().ok_or(Bar::Untraceable)?;
+    let origin = explanation.records[first.record].rule.as_ref().ok_or(Bar::NotGeneralised)?;
+    let keeps_support = !explanation.settings.semantics.recomputes_results;
+    let mut rule = Rule::new(Arc::clone(&origin.name), if keeps_support { origin.persistence } else { Persistence::Inferred });
+    rule.origins = vec![Arc::clone(origin.origins.first().filter(|_| !keeps_support).unwrap_or(&origin.name))];
+    rule.level = origin.level;
+    let mut draft = Draft { explanation, identities: Identities::new(&explanation)?, rule, premises: Vec::new() };
+    draft.add_grounds()?;
+    let actions = draft.select_actions();
+    draft.add_tests(&actions)?;
+    draft.add_actions(&actions)?;
+    if keeps_support {
+        draft.keep_multiplicity();
+    }
+    Ok(draft.finish())
+}
+
+impl Draft<'_> {
+    fn finish(mut self) -> Chunk {
+        let mut numbers = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+        self.rule.substitute(&mut |identity| Term::Variable(crate::program::Variable(numbers.insert_full(identity).0 as u32)));
+        self.rule.variables = numbers.iter().map(|&identity| self.identities.name(identity)).collect();
+        let mut bindings = vec![Value::UNBOUND; numbers.len()];
+        let bound = self.rule.conditions.iter().flat_map(|condition| condition.binds()).chain(self.rule.actions.iter().filter_map(|action| action.binds()));
+        bound.for_each(|variable| bindings[variable.index()] = self.identities.value(numbers[variable.index()]));
+        self.rule.conditions.iter_mut().for_each(crate::program::Condition::forget_spans);
+        Chunk { rule: self.rule, bindings, premises: self.premises }
+    }
+}

@@ -1,0 +1,99 @@
+//! Rejections that hold only while their rule matches. They keep an element out of memory without ending its supports.
+
+use rustc_hash::FxHashMap;
+
+use super::{Backing, Claim, Ledger, SupportId, Triple};
+use crate::arena::{Arena, Handle, handle};
+use crate::memory::working::{Attribute, Tenure, WorkingMemory};
+use crate::value::{ObjectId, Value};
+
+handle!(BlockId);
+
+#[derive(Clone, Debug)]
+struct Block {
+    object: ObjectId,
+    attribute: Attribute,
+    value: Value,
+    holders: u32,
+    waiting: Vec<SupportId>,
+    lasts: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Blocks {
+    all: Arena<BlockId, Block>,
+    by_triple: FxHashMap<Triple, BlockId>,
+}
+
+impl Blocks {
+    #[inline]
+    pub fn any(&self) -> bool {
+        !self.by_triple.is_empty()
+    }
+
+    pub fn stop_waiting(&mut self, block: BlockId, support: SupportId) {
+        self.all[block].waiting.retain(|&other| other != support);
+    }
+}
+
+impl Ledger {
+    pub fn block(&mut self, triple: Triple, backing: Backing, memory: &mut WorkingMemory) {
+        let (place, attribute, value) = triple;
+        let fresh = || Block { object: memory.id(place), attribute, value, holders: 0, waiting: Vec::new(), lasts: false };
+        let id = *self.blocks.by_triple.entry(triple).or_insert_with(|| self.blocks.all.insert(fresh()));
+        self.blocks.all[id].holders += 1;
+        self.add_support(Claim::Block(id), backing);
+        if let Some(element) = memory.find(place, attribute, value) {
+            let waiting: Vec<SupportId> = self.support_ids(element).collect();
+            waiting.iter().for_each(|&support| self.supports[support].claim = Claim::Blocked(id));
+            let block = &mut self.blocks.all[id];
+            block.waiting.extend(waiting);
+            block.lasts |= memory[element].tenure == Tenure::Lasting;
+            *self.first_support.entry(element) = SupportId::NONE;
+            self.withdraw(element, memory);
+        }
+    }
+
+    pub(super) fn wait_for_block(&mut self, triple: Triple, backing: Backing) -> bool {
+        let Some(&id) = self.blocks.by_triple.get(&triple) else { return false };
+        let support = backing.firing.is_some().then(|| self.add_support(Claim::Blocked(id), backing));
+        self.blocks.all[id].waiting.extend(support);
+        self.blocks.all[id].lasts |= backing.lasts;
+        true
+    }
+
+    /// Removes an element for good, even if it is blocked just now.
+    pub fn reject(&mut self, triple: Triple, memory: &mut WorkingMemory) {
+        if let Some(element) = memory.find(triple.0, triple.1, triple.2) {
+            self.withdraw(element, memory);
+        }
+        if let Some(&id) = self.blocks.by_triple.get(&triple) {
+            self.blocks.all[id].lasts = false;
+            std::mem::take(&mut self.blocks.all[id].waiting).into_iter().for_each(|support| self.drop_support(support, memory));
+        }
+    }
+
+    pub(super) fn lift_block(&mut self, id: BlockId, memory: &mut WorkingMemory) {
+        let block = &mut self.blocks.all[id];
+        block.holders -= 1;
+        if block.holders > 0 {
+            return;
+        }
+        let (waiting, lasts, place) = (std::mem::take(&mut block.waiting), block.lasts, memory.place(block.object));
+        let triple = (crate::memory::working::Place(block.object.index), block.attribute, block.value);
+        self.blocks.by_triple.remove(&triple);
+        if place.is_some() && lasts {
+            self.assert(triple, Backing::LASTING, memory);
+        }
+        for support in waiting {
+            let backing = Backing { firing: self.supports[support].firing, record: self.supports[support].record, lasts: false };
+            self.records.retain(backing.record);
+            self.drop_support(support, memory);
+            if place.is_some() {
+                self.assert(triple, backing, memory);
+            }
+            self.records.release(backing.record);
+        }
+        self.blocks.all.free(id);
+    }
+}

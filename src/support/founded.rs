@@ -1,0 +1,149 @@
+//! Well-founded retraction: facts that only support each other must go.
+//!
+//! Each held element has a source, and sources form no ring. Only when an element loses its source and keeps other
+//! supports is there anything to check. The prover then searches backwards for a derivation from lasting facts. If it
+//! finds one, its steps become the sources; if not, everything that it could not prove is unfounded.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{Firing, Ledger, SupportId};
+use crate::arena::Handle;
+use crate::memory::working::{ElementId, Tenure, WorkingMemory};
+
+/// What a firing rests on: all of `elements`, and for each `exists` all the elements of any one witness.
+#[derive(Debug, Default)]
+pub(crate) struct Grounds {
+    pub elements: Vec<ElementId>,
+    pub choices: Vec<Vec<Vec<ElementId>>>,
+}
+
+/// Remembers what it has proved, which stays true while nothing but unfounded elements are removed.
+#[derive(Default)]
+pub(crate) struct Prover {
+    proved: FxHashSet<ElementId>,
+}
+
+/// An element, or the nth `exists` that the search has met.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal {
+    Element(ElementId),
+    Choice(usize),
+}
+
+#[derive(Default)]
+struct Node {
+    proved: bool,
+    /// The clauses that wait for it.
+    needed_by: Vec<usize>,
+}
+
+struct Clause {
+    head: usize,
+    support: SupportId,
+    unproved: usize,
+}
+
+#[derive(Default)]
+struct Search {
+    nodes: IndexMap<Goal, Node, FxBuildHasher>,
+    clauses: Vec<Clause>,
+    /// In the order of their proofs.
+    sources: Vec<(ElementId, SupportId)>,
+}
+
+impl Prover {
+    /// The elements found to be unfounded, which are none if `element` is founded. Excluded elements count as absent.
+    pub fn unfounded(
+        &mut self,
+        element: ElementId,
+        ledger: &mut Ledger,
+        memory: &WorkingMemory,
+        is_excluded: &dyn Fn(ElementId) -> bool,
+        grounds_of: &mut dyn FnMut(&Firing, &mut Grounds),
+    ) -> Vec<ElementId> {
+        let (mut search, mut grounds) = (Search::default(), Grounds::default());
+        search.nodes.insert(Goal::Element(element), Node { proved: self.proved.contains(&element), needed_by: Vec::new() });
+        let mut next = 0;
+        while let Some((&goal, _)) = search.nodes.get_index(next).filter(|_| !search.nodes[0].proved) {
+            if let Goal::Element(fact) = goal {
+                for support in ledger.support_ids(fact) {
+                    if search.nodes[next].proved {
+                        break;
+                    }
+                    grounds.elements.clear();
+                    grounds.choices.clear();
+                    grounds_of(&ledger.firings[ledger.supports[support].firing], &mut grounds);
+                    search.add_support(next, support, &grounds, &|element| self.standing(element, memory, is_excluded));
+                }
+            }
+            next += 1;
+        }
+        for &(fact, support) in &search.sources {
+            self.proved.insert(fact);
+            ledger.make_source(fact, support);
+        }
+        let unproved = search.nodes.iter().filter(|(_, node)| !search.nodes[0].proved && !node.proved);
+        unproved.filter_map(|(goal, _)| if let Goal::Element(fact) = goal { Some(*fact) } else { None }).collect()
+    }
+
+    /// `None` if it has yet to be worked out whether an element can be built on.
+    fn standing(&self, element: ElementId, memory: &WorkingMemory, is_excluded: &dyn Fn(ElementId) -> bool) -> Option<bool> {
+        if element.is_some() && (!memory[element].alive || is_excluded(element)) {
+            return Some(false);
+        }
+        (!element.is_some() || memory[element].tenure != Tenure::Held || self.proved.contains(&element)).then_some(true)
+    }
+}
+
+impl Search {
+    fn add_support(&mut self, head: usize, support: SupportId, grounds: &Grounds, standing: &dyn Fn(ElementId) -> Option<bool>) {
+        let open = |elements: &[ElementId]| -> Option<Vec<Goal>> {
+            let is_possible = elements.iter().all(|&element| standing(element) != Some(false));
+            is_possible.then(|| elements.iter().filter(|&&element| standing(element).is_none()).map(|&element| Goal::Element(element)).collect())
+        };
+        let Some(mut body) = open(&grounds.elements) else { return };
+        for witnesses in &grounds.choices {
+            let choice = Goal::Choice(self.nodes.len());
+            let (place, _) = self.nodes.insert_full(choice, Node::default());
+            witnesses.iter().filter_map(|witness| open(witness)).for_each(|witness| self.add_clause(place, SupportId::NONE, witness));
+            body.push(choice);
+        }
+        self.add_clause(head, support, body);
+    }
+
+    fn add_clause(&mut self, head: usize, support: SupportId, body: Vec<Goal>) {
+        let mut unproved = 0;
+        for goal in body {
+            let node = self.nodes.entry(goal).or_default();
+            if !node.proved {
+                node.needed_by.push(self.clauses.len());
+                unproved += 1;
+            }
+        }
+        self.clauses.push(Clause { head, support, unproved });
+        let mut complete = Vec::from_iter((unproved == 0).then_some(self.clauses.len() - 1));
+        while let Some(clause) = complete.pop() {
+            let Clause { head, support, .. } = self.clauses[clause];
+            let Some((goal, node)) = self.nodes.get_index_mut(head).filter(|(_, node)| !node.proved) else { continue };
+            node.proved = true;
+            if let Goal::Element(fact) = goal {
+                self.sources.push((*fact, support));
+            }
+            for waiting in std::mem::take(&mut node.needed_by) {
+                self.clauses[waiting].unproved -= 1;
+                complete.extend((self.clauses[waiting].unproved == 0).then_some(waiting));
+            }
+        }
+    }
+}
+
+impl Ledger {
+    fn make_source(&mut self, element: ElementId, support: SupportId) {
+        if self.first_support.get(element) != support {
+            self.supports.unlink(support, |support| &mut support.of_claim);
+            let head = std::mem::replace(self.first_support.entry(element), support);
+            self.supports.link(support, head, |support| &mut support.of_claim);
+        }
+    }
+}

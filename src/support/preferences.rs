@@ -1,0 +1,166 @@
+//! The preferences about each state's operators.
+
+use std::sync::Arc;
+
+use super::{Backing, Claim, Ledger, SupportId};
+use crate::arena::{Arena, Handle, Links, handle};
+use crate::matcher::RuleId;
+use crate::memory::working::{Attribute, Level, Place, WorkingMemory};
+use crate::program::Stance;
+use crate::value::{Symbol, Value};
+
+handle!(PreferenceId);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Subject {
+    Value(Value),
+    Described(Arc<Description>),
+}
+
+/// Every operator of this name that has these values.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Description {
+    pub name: Symbol,
+    pub slots: Vec<(Value, Value)>,
+}
+
+impl Subject {
+    pub fn covers(&self, operator: Value, memory: &WorkingMemory) -> bool {
+        match self {
+            Self::Value(value) => *value == operator,
+            Self::Described(description) => memory.place(operator).is_some_and(|operator| {
+                let has = |&(attribute, value): &(Value, Value)| memory.attribute(attribute).and_then(|attribute| memory.find(operator, attribute, value)).is_some();
+                has(&(Symbol::NAME.into(), description.name.into())) && description.slots.iter().all(has)
+            }),
+        }
+    }
+
+    pub fn value(&self) -> Option<Value> {
+        if let Self::Value(value) = self { Some(*value) } else { None }
+    }
+}
+
+/// How a rule came to speak about an operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Voice {
+    Ordinary,
+    /// It tests `candidate` without `within`. Its dismissals never leave the state without an operator.
+    FirstTurn,
+    Subgoal,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Preference {
+    pub level: Level,
+    pub stance: Stance,
+    pub operator: Subject,
+    pub referent: Option<Subject>,
+    pub voice: Voice,
+    pub rule: RuleId,
+    /// The rule that `rule` was learned from, or else `rule` itself.
+    pub origin: RuleId,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    preference: Preference,
+    support: SupportId,
+    in_level: Links<PreferenceId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Shelf {
+    /// Dismissals, then all the others.
+    lists: [PreferenceId; 2],
+    revision: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Preferences {
+    entries: Arena<PreferenceId, Entry>,
+    shelves: Vec<Shelf>,
+}
+
+impl Preferences {
+    #[inline]
+    pub fn touch(&mut self, level: Level) -> &mut [PreferenceId; 2] {
+        if self.shelves.len() <= level as usize {
+            self.shelves.resize(level as usize + 1, Shelf::default());
+        }
+        let shelf = &mut self.shelves[level as usize];
+        shelf.revision += 1;
+        &mut shelf.lists
+    }
+
+    fn head_of(&mut self, id: PreferenceId) -> &mut PreferenceId {
+        let Preference { level, stance, .. } = self.entries[id].preference;
+        &mut self.touch(level)[usize::from(stance != Stance::Dismiss)]
+    }
+
+    pub fn remove(&mut self, id: PreferenceId) {
+        let head = self.entries.unlink(id, |entry| &mut entry.in_level);
+        let stored = self.head_of(id);
+        *stored = head.unwrap_or(*stored);
+        self.entries.free(id);
+    }
+
+    fn list(&self, level: Level, list: usize) -> impl Iterator<Item = PreferenceId> {
+        let head = self.shelves.get(level as usize).map_or(PreferenceId::NONE, |shelf| shelf.lists[list]);
+        self.entries.list(head, |entry| entry.in_level.next)
+    }
+}
+
+impl Ledger {
+    pub fn prefer(&mut self, preference: Preference, backing: Backing) {
+        let preferences = &mut self.preferences;
+        let id = preferences.entries.insert(Entry { preference, support: SupportId::NONE, in_level: Links::default() });
+        let head = std::mem::replace(preferences.head_of(id), id);
+        preferences.entries.link(id, head, |entry| &mut entry.in_level);
+        self.preferences.entries[id].support = self.add_support(Claim::Preference(id), backing);
+    }
+
+    pub fn preferences(&self, level: Level) -> impl Iterator<Item = PreferenceId> {
+        self.preferences.list(level, 0).chain(self.preferences.list(level, 1))
+    }
+
+    pub fn preference(&self, id: PreferenceId) -> &Preference {
+        &self.preferences.entries[id].preference
+    }
+
+    pub fn preference_support(&self, id: PreferenceId) -> &super::Support {
+        &self.supports[self.preferences.entries[id].support]
+    }
+
+    /// Changes whenever a level's suggestions or preferences do.
+    pub fn revision(&self, level: Level) -> u64 {
+        self.preferences.shelves.get(level as usize).map_or(0, |shelf| shelf.revision)
+    }
+
+    pub fn drop_preferences(&mut self, level: Level, memory: &mut WorkingMemory) {
+        for id in self.preferences(level).collect::<Vec<_>>() {
+            self.drop_support(self.preferences.entries[id].support, memory);
+        }
+    }
+
+    /// Shows a dismissal to the rules that test `dismissed`, for the operators that are suggested now.
+    pub fn mark_dismissed(&mut self, state: Place, dismissed: &Subject, backing: Backing, memory: &mut WorkingMemory) {
+        let suggested = Attribute::of(Symbol::SUGGESTED);
+        let operators: smallvec::SmallVec<[Value; 4]> = match dismissed {
+            Subject::Value(operator) => memory.find(state, suggested, *operator).map(|_| *operator).into_iter().collect(),
+            Subject::Described(_) => memory.slot(state, suggested).map(|element| memory[element].value).filter(|&operator| dismissed.covers(operator, memory)).collect(),
+        };
+        for operator in operators {
+            self.assert((state, Attribute::of(Symbol::DISMISSED), operator), backing, memory);
+        }
+    }
+
+    /// The same for an operator that is newly suggested, and the dismissals that there are now.
+    pub fn mark_if_dismissed(&mut self, state: Place, operator: Value, memory: &mut WorkingMemory) {
+        let dismissals = self.preferences.list(memory[state].level, 0).filter(|&id| self.preference(id).operator.covers(operator, memory));
+        for id in dismissals.collect::<smallvec::SmallVec<[PreferenceId; 4]>>() {
+            let support = self.preference_support(id);
+            let backing = Backing { firing: support.firing, record: support.record, lasts: false };
+            self.assert((state, Attribute::of(Symbol::DISMISSED), operator), backing, memory);
+        }
+    }
+}
