@@ -1,0 +1,290 @@
+//! Working out a match's effects. Nothing that a rule can see is changed here, so an error leaves no trace.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Change, Effect};
+use crate::engine::goals::Goal;
+use crate::engine::{Engine, Environment, KnownRule, Stop};
+use crate::matcher::RuleId;
+use crate::memory::working::{Attribute, Level, Place, Tenure, WorkingMemory};
+use crate::program::{ActionKind, Context, Cycle, Expr, Rule, Slots, Stance, Target, Term, Variable};
+use crate::support::{Description, Preference, Subject, Triple, Voice};
+use crate::value::{Fact, Symbol, Value};
+
+struct Actor<'a> {
+    known: &'a KnownRule,
+    rule: RuleId,
+    origin: RuleId,
+    level: Level,
+    lasts: bool,
+    bindings: &'a mut [Value],
+    effects: &'a mut Vec<Effect>,
+    action: u32,
+    goals: &'a [Goal],
+    memory: &'a mut WorkingMemory,
+    environment: &'a mut Environment,
+    over_limit: bool,
+}
+
+type Outcome<T = ()> = Result<T, String>;
+
+impl Engine {
+    pub(in crate::engine) fn evaluate(&mut self, member: usize) -> Result<(), Stop> {
+        let member = &mut self.wave.members[member];
+        let (rule, first) = (member.rule, self.wave.effects.len());
+        let known = &self.rules[rule];
+        let mut actor = Actor {
+            known,
+            rule,
+            origin: if known.rule.origins.is_empty() { rule } else { self.rules.origin(rule) },
+            level: member.level,
+            lasts: member.lasts,
+            bindings: &mut self.wave.bindings[member.bindings.clone()],
+            effects: &mut self.wave.effects,
+            action: 0,
+            goals: &self.goals,
+            memory: &mut self.memory,
+            environment: &mut self.environment,
+            over_limit: false,
+        };
+        for action in &known.rule.actions {
+            if let Err(cause) = actor.perform(&action.kind) {
+                let is_limit = actor.over_limit;
+                self.wave.effects.truncate(first);
+                return Err(self.error_in(rule, action.span, &cause, is_limit));
+            }
+            actor.action += 1;
+        }
+        member.effects = first..self.wave.effects.len();
+        Ok(())
+    }
+}
+
+impl Actor<'_> {
+    #[inline]
+    fn push(&mut self, change: Change) {
+        self.effects.push(Effect { action: self.action, change });
+    }
+
+    fn in_context<T>(&mut self, work: impl FnOnce(&mut Context<'_>, &dyn Fn(Variable) -> Value) -> Outcome<T>) -> Outcome<T> {
+        let (mut context, bindings) = (self.environment.context(self.memory), &*self.bindings);
+        let result = work(&mut context, &|variable| bindings[variable.index()]);
+        self.over_limit = context.over_limit;
+        result
+    }
+
+    #[inline]
+    fn value(&mut self, expr: &Expr) -> Outcome<Value> {
+        match expr {
+            Expr::Term(term) => Ok(term.value(self.bindings)),
+            _ => self.in_context(|context, read| context.evaluate(expr, read)),
+        }
+    }
+
+    fn text(&mut self, parts: &[Expr]) -> Outcome<String> {
+        let mut text = String::new();
+        self.in_context(|context, read| parts.iter().try_for_each(|part| context.render(part, read, &mut text)))?;
+        Ok(text)
+    }
+
+    fn show(&self, value: Value) -> String {
+        format!("`{}`", self.memory.datum(value, &self.environment.symbols).to_source())
+    }
+
+    fn slots(&mut self, slots: &Slots) -> Outcome<Vec<(Value, Value)>> {
+        slots.iter().map(|(attribute, value)| Ok((self.value(attribute)?, self.value(value)?))).collect()
+    }
+
+    #[inline]
+    fn object(&self, term: Term) -> Outcome<Place> {
+        let value = term.value(self.bindings);
+        self.memory.place(value).ok_or_else(|| format!("{} is not an object, so it has no attributes", self.show(value)))
+    }
+
+    #[inline]
+    fn triple(&mut self, object: Term, attribute: &Expr, value: &Expr) -> Outcome<Triple> {
+        let (object, attribute, value) = (self.object(object)?, self.value(attribute)?, self.value(value)?);
+        Ok((object, self.memory.intern_attribute(attribute), value))
+    }
+
+    /// Whether this is a Soar state's `^operator`, which takes preferences instead of values.
+    #[inline]
+    fn is_operator_slot(&self, (object, attribute, _): Triple) -> bool {
+        attribute == Attribute::of(Symbol::OPERATOR) && self.memory[object].is_root
+    }
+
+    #[inline]
+    fn perform(&mut self, action: &ActionKind) -> Outcome {
+        let change = match action {
+            ActionKind::Let(variable, expr) => return self.value(expr).map(|value| self.bindings[variable.index()] = value),
+            ActionKind::Create { variable, mount, slots } => return self.create(*variable, *mount, slots),
+            ActionKind::Add { object, attribute, value } => match self.triple(*object, attribute, value)? {
+                triple if self.is_operator_slot(triple) => Change::Add((triple.0, Attribute::of(Symbol::SUGGESTED), triple.2)),
+                triple => Change::Add(triple),
+            },
+            ActionKind::Remove { object, attribute, value } => match self.triple(*object, attribute, value)? {
+                triple if self.is_operator_slot(triple) => self.preference(self.memory[triple.0].level, Stance::Dismiss, Subject::Value(triple.2), None),
+                triple => Change::Remove(triple),
+            },
+            ActionKind::Set { object, attribute, values } => {
+                let (object, attribute) = (self.object(*object)?, self.value(attribute)?);
+                let values = values.iter().map(|value| self.value(value)).collect::<Outcome<_>>()?;
+                Change::Set(object, self.memory.intern_attribute(attribute), values)
+            }
+            ActionKind::Discard(object) => Change::Discard(self.object(*object)?),
+            ActionKind::Prefer { goal, stance, operator, referent } => return self.prefer(*goal, *stance, operator, referent.as_ref()),
+            ActionKind::SuggestLike { goal, operator } => return self.suggest_like(*goal, operator),
+            other => return self.perform_outside_memory(other),
+        };
+        self.push(change);
+        Ok(())
+    }
+
+    fn perform_outside_memory(&mut self, action: &ActionKind) -> Outcome {
+        let change = match action {
+            ActionKind::Remember { frame, slots } => match self.value(frame)? {
+                object @ Value::Object(_) => return Err(format!("a frame is named by a symbol, but {} is an object", self.show(object))),
+                name => Change::Remember(name, self.slots(slots)?),
+            },
+            ActionKind::Outcome { value, note } => {
+                let value = self.value(value)?;
+                let value = self.in_context(|context, _| context.number(value, "`outcome`"))?;
+                Change::Outcome(value, note.as_ref().map(|note| self.text(std::slice::from_ref(note))).transpose()?)
+            }
+            ActionKind::Print(line) => Change::Write(self.text(std::slice::from_ref(line))? + "\n"),
+            ActionKind::Write(parts) if self.environment.settings().writes => Change::Write(self.text(parts)?),
+            ActionKind::Report(slots) => {
+                let (slots, mut row) = (self.slots(slots)?, Fact::default());
+                let datum = |value| self.memory.datum(value, &self.environment.symbols);
+                slots.into_iter().for_each(|(attribute, value)| row.push(datum(attribute).to_string(), datum(value)));
+                Change::Report(row)
+            }
+            ActionKind::Fail(reason) => Change::Fail(self.text(std::slice::from_ref(reason))?),
+            ActionKind::Learn { name, template, captures } => Change::Learn(Box::new(self.fill_in(name, template, captures)?)),
+            ActionKind::AllowLearning { goal, allowed } => Change::AllowLearning(self.memory[self.object(*goal)?].level, *allowed),
+            ActionKind::Halt => Change::Halt,
+            ActionKind::Interrupt => Change::Interrupt,
+            _ => return Ok(()),
+        };
+        self.push(change);
+        Ok(())
+    }
+
+    fn create(&mut self, variable: Variable, mount: Option<(Term, Symbol)>, slots: &Slots) -> Outcome {
+        let mount = mount.map(|(state, kind)| self.object(state).map(|state| (state, kind))).transpose()?;
+        let mut contents = SmallVec::<[(Attribute, Value); 8]>::new();
+        for (attribute, value) in slots {
+            let (attribute, value) = (self.value(attribute)?, self.value(value)?);
+            let slot = (self.memory.intern_attribute(attribute), value);
+            if !contents.contains(&slot) {
+                contents.push(slot);
+            }
+        }
+        let object = self.make(mount, &contents);
+        if self.environment.settings().semantics.cycle == Cycle::Phases {
+            self.memory.name(object, self.known.rule.variables[variable.index()].bytes().next().unwrap_or(b'I'));
+        }
+        self.bindings[variable.index()] = object.into();
+        Ok(())
+    }
+
+    #[inline]
+    fn make(&mut self, mount: Option<(Place, Symbol)>, contents: &[(Attribute, Value)]) -> crate::value::ObjectId {
+        let level = mount.map_or(self.level, |(state, _)| self.memory[state].level);
+        let object = if self.environment.settings().semantics.keys_objects && !self.lasts {
+            self.memory.keyed_object(mount, contents, level)
+        } else {
+            let object = self.memory.create(level);
+            contents.iter().for_each(|&(attribute, value)| self.push(Change::Add((Place(object.index), attribute, value))));
+            object
+        };
+        if let Some((state, kind)) = mount {
+            self.push(Change::Add((state, Attribute::of(kind), object.into())));
+        }
+        object
+    }
+
+    fn suggest_like(&mut self, goal: Term, operator: &Expr) -> Outcome {
+        let (state, operator) = (self.object(goal)?, self.value(operator)?);
+        let memory = &*self.memory;
+        let contents = match memory.place(operator).filter(|&model| memory.keyed_kind(model) == Some(Symbol::SUGGESTED)) {
+            Some(model) => {
+                let mut parts: Vec<_> = memory.elements_of(model).map(|element| &memory[element]).filter(|element| element.tenure == Tenure::Part).collect();
+                parts.sort_unstable_by_key(|part| part.tag);
+                parts.into_iter().map(|part| (part.attribute, part.value)).collect()
+            }
+            None if operator.as_symbol().is_some() => vec![(Attribute::of(Symbol::NAME), operator)],
+            None => return Err(format!("{} is neither an operator nor the name of one", self.show(operator))),
+        };
+        self.make(Some((state, Symbol::SUGGESTED)), &contents);
+        Ok(())
+    }
+
+    fn preference(&self, level: Level, stance: Stance, operator: Subject, referent: Option<Subject>) -> Change {
+        let voice = match self.known.tests {
+            _ if level < self.level => Voice::Subgoal,
+            tests if tests.candidate && !tests.within => Voice::FirstTurn,
+            _ => Voice::Ordinary,
+        };
+        Change::Prefer(Preference { level, stance, operator, referent, voice, rule: self.rule, origin: self.origin })
+    }
+
+    fn prefer(&mut self, goal: Term, stance: Stance, operator: &Target, referent: Option<&Target>) -> Outcome {
+        let state = self.object(goal)?;
+        let has_named_operators = self.environment.settings().semantics.keys_objects;
+        let operator = self.subject(operator, has_named_operators)?;
+        let referent = referent.map(|referent| self.subject(referent, has_named_operators && stance != Stance::Score)).transpose()?;
+        if let (Stance::Score, Some(Subject::Value(term))) = (stance, &referent) {
+            self.in_context(|context, _| context.number(*term, "`score`"))?;
+        }
+        if !self.memory[state].is_root {
+            return Ok(());
+        }
+        if let (Stance::Require, Subject::Value(operator)) = (stance, &operator) {
+            self.push(Change::Add((state, Attribute::of(Symbol::SUGGESTED), *operator)));
+        }
+        let level = self.memory[state].level;
+        let level = if has_named_operators { self.level_of(&operator, level) } else { level };
+        self.push(self.preference(level, stance, operator, referent));
+        Ok(())
+    }
+
+    fn subject(&mut self, target: &Target, is_operator: bool) -> Outcome<Subject> {
+        let described = |name, slots| Subject::Described(Arc::new(Description { name, slots }));
+        let value = match target {
+            Target::Described { name, slots } => return Ok(described(*name, self.slots(slots)?)),
+            Target::Value(value) => self.value(value)?,
+        };
+        match value {
+            _ if !is_operator => Ok(Subject::Value(value)),
+            Value::Symbol(name) => Ok(described(name, Vec::new())),
+            _ if self.memory.place(value).is_some_and(|object| self.memory.keyed_kind(object) == Some(Symbol::SUGGESTED)) => Ok(Subject::Value(value)),
+            _ => Err(format!("{} is not an operator", self.show(value))),
+        }
+    }
+
+    /// The nearest state, from this one up, that has such an operator; this one if none has.
+    fn level_of(&self, operator: &Subject, own: Level) -> Level {
+        let (memory, suggested) = (&*self.memory, Attribute::of(Symbol::SUGGESTED));
+        if let Some(object) = operator.value().and_then(|operator| memory.place(operator)) {
+            return memory.mounts(object).find(|&mount| memory[mount].attribute == suggested).map_or(own, |mount| memory[memory[mount].object].level);
+        }
+        let has_one = |&level: &Level| memory.slot(self.goals[level as usize].place(), suggested).any(|element| operator.covers(memory[element].value, memory));
+        let suggests_one = || self.effects.iter().any(|effect| matches!(effect.change, Change::Add((_, attribute, value)) if attribute == suggested && operator.covers(value, memory)));
+        if own == 0 || suggests_one() { own } else { (0..=own).rev().find(has_one).unwrap_or(own) }
+    }
+
+    fn fill_in(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
+        let captured = |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| self.bindings[capture.1.index()]);
+        if let Some(&(inner, _)) = captures.iter().find(|capture| captured(capture.0).is_some_and(|value| value.as_object().is_some())) {
+            return Err(format!("`learn rule` cannot fill in `?{}`, because it is an object", template.variables[inner.index()]));
+        }
+        let mut rule = template.clone();
+        rule.substitute(&mut |inner| captured(inner).map_or(inner.into(), Term::Constant));
+        rule.renumber();
+        rule.name = self.text(std::slice::from_ref(name))?.into();
+        Ok(rule)
+    }
+}

@@ -1,0 +1,180 @@
+//! The waves of one phase.
+
+use crate::arena::Handle;
+use crate::engine::firing::Change;
+use crate::engine::{Engine, Stop};
+use crate::memory::working::Level;
+use crate::program::ActionKind;
+use crate::support::{Firing, FiringId};
+
+/// What a state has to do next. Holding rules settle before any operator is applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Holding,
+    Lasting,
+}
+
+impl Engine {
+    pub(super) fn run_phase(&mut self, applies: bool) -> Result<(), Stop> {
+        let mut previous: Option<(Level, Activity)> = None;
+        for _ in 0..self.environment.settings().waves_per_phase {
+            let Some((level, activity)) = self.next_activity(0, applies) else {
+                self.keep_consistent(self.bottom());
+                if applies || self.next_activity(0, applies).is_none() {
+                    return Ok(());
+                }
+                continue;
+            };
+            // A state's choice is looked at again whenever its holding rules have settled.
+            let settled = match previous {
+                Some((before, _)) if before < level => Some(before),
+                Some((before, _)) if !applies && before > level => Some(level),
+                Some((_, Activity::Holding)) if activity == Activity::Lasting => Some(level),
+                _ => None,
+            };
+            if settled.is_some_and(|settled| !self.keep_consistent(settled)) {
+                return Ok(());
+            }
+            previous = Some((level, activity));
+            self.fire_wave(level, activity, applies)?;
+            if self.requested_stop.is_some() {
+                return Ok(());
+            }
+        }
+        Ok(())
+    }
+
+    /// The highest state, from this level down, with something to do.
+    #[inline]
+    fn next_activity(&mut self, from: Level, applies: bool) -> Option<(Level, Activity)> {
+        let matcher = &self.matcher;
+        let has_ready = |matches: &mut Vec<_>| {
+            while matches.pop_if(|matched| !matcher.is_ready(*matched)).is_some() {}
+            !matches.is_empty()
+        };
+        (from..).zip(self.goals.iter_mut().skip(from as usize)).find_map(|(level, goal)| {
+            if !goal.phases.ended.is_empty() || has_ready(&mut goal.phases.holding) {
+                return Some((level, Activity::Holding));
+            }
+            (applies && has_ready(&mut goal.phases.lasting)).then_some((level, Activity::Lasting))
+        })
+    }
+
+    /// Fires a state's matches and, with them, those of deeper states that change nothing a higher one is busy with.
+    fn fire_wave(&mut self, highest: Level, activity: Activity, applies: bool) -> Result<(), Stop> {
+        let (mut next, mut busy) = (Some((highest, activity)), None);
+        while let Some((level, activity)) = next {
+            if self.enlist_level(level, activity, busy) || busy.is_none() {
+                busy = Some(level);
+            }
+            next = self.next_activity(level + 1, applies);
+        }
+        let outcome = (0..self.wave.members.len()).try_for_each(|member| self.evaluate(member));
+        if outcome.is_ok() {
+            self.commit_wave();
+        }
+        self.end_wave();
+        let mut ended = std::mem::take(&mut self.goal(highest).phases.ended);
+        ended.drain(..).for_each(|firing| self.retract(firing));
+        self.goal(highest).phases.ended = ended;
+        self.update_memory();
+        outcome.and_then(|()| self.check_size())
+    }
+
+    /// Says whether the state had any match, enlisted or put off.
+    fn enlist_level(&mut self, level: Level, activity: Activity, busy: Option<Level>) -> bool {
+        let queue = |goal: &mut super::GoalState| std::mem::take(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding });
+        let (mut matches, first) = (queue(&mut self.goal(level).phases), self.wave.members.len());
+        matches.retain(|&matched| {
+            if !self.matcher.is_ready(matched) {
+                return false;
+            }
+            self.enlist(matched, level, activity == Activity::Lasting);
+            let must_wait = busy.is_some_and(|busy| self.last_member_changes(busy));
+            if must_wait {
+                self.wave.members.pop();
+            }
+            must_wait
+        });
+        self.wave.sort_from(first);
+        let had_any = !matches.is_empty() || self.wave.members.len() > first;
+        let goal = &mut self.goal(level).phases;
+        *(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding }) = matches;
+        had_any
+    }
+
+    fn last_member_changes(&self, level: Level) -> bool {
+        let Some(member) = self.wave.members.last() else { return false };
+        let bindings = &self.wave.bindings[member.bindings.clone()];
+        self.rules[member.rule].rule.actions.iter().any(|action| match &action.kind {
+            ActionKind::Add { object, .. } | ActionKind::Remove { object, .. } | ActionKind::Prefer { goal: object, .. } => {
+                self.memory.level(object.value(bindings)).is_some_and(|changed| changed <= level)
+            }
+            _ => false,
+        })
+    }
+
+    fn commit_wave(&mut self) {
+        let fired = self.wave.members.len();
+        (0..fired).for_each(|member| self.record(member));
+        let mut member = 0;
+        while let Some(level) = self.wave.members.get(member).map(|member| member.level) {
+            if level > 0 {
+                self.justify(member);
+                self.watch_premises(member);
+            }
+            member += 1;
+        }
+        self.commit_removals();
+        (0..self.wave.members.len()).for_each(|member| drop(self.commit(member)));
+        for member in 0..fired {
+            self.emit(self.wave.members[member].level, |engine| engine.describe_firing(member));
+            self.commit_outside_memory(member);
+        }
+    }
+
+    /// Makes a subgoal depend on the outer premises of a lasting change to its own objects.
+    fn watch_premises(&mut self, member: usize) {
+        let member = &self.wave.members[member];
+        let is_local = |change: &Change| matches!(change, Change::Add(_)) && change.level(&self.memory) == Some(member.level);
+        if member.lasts && member.record.is_some() && self.wave.effects[member.effects.clone()].iter().any(|effect| is_local(&effect.change)) {
+            self.phases.dependencies.add(self.goals[member.level as usize].object, member.record, &mut self.ledger.records, &self.memory);
+        }
+    }
+
+    fn retract(&mut self, firing: FiringId) {
+        let Firing { matched, guard, .. } = self.ledger.firings[firing];
+        if !matched.rule.is_some() {
+            self.matcher.unpin(matched, guard, &self.memory);
+        }
+        self.ledger.retract(firing, &mut self.memory);
+    }
+
+    /// Brings working memory and the matcher up to date, and closes any subgoal that has lost a premise.
+    pub(super) fn update_memory(&mut self) {
+        loop {
+            while let Some(firing) = self.phases.homeless.pop() {
+                self.retract(firing);
+            }
+            self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
+            self.select.unproven.clear();
+            if self.memory.needs_collecting() {
+                self.memory.collect();
+            }
+            self.sync();
+            match self.phases.undermined.take() {
+                Some(level) if level <= self.bottom() => self.remove_substates_below(level - 1),
+                _ if self.phases.homeless.is_empty() => return,
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn remove_substates_below(&mut self, level: Level) {
+        while self.bottom() > level {
+            self.emit(self.bottom(), |_| crate::engine::EventKind::SubgoalClosed);
+            let ended = self.pop_goal().map(|goal| goal.phases.ended);
+            self.phases.homeless.extend(ended.into_iter().flatten());
+        }
+    }
+}
