@@ -1,1 +1,5 @@
-fn main() {}
+//! The `ruminate` command.
+
+fn main() -> std::process::ExitCode {
+    ruminate::cli::main()
+}

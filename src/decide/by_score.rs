@@ -24,7 +24,8 @@ pub(crate) fn decide(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> (
         return (field.verdict(Outcome::Conflict), standing);
     }
     keep_highest_score(&mut field);
-    standing.indifferent = field.remaining().filter(|(_, entry)| entry.has(Stance::Indifferent)).map(|(_, entry)| entry.element).collect();
+    standing.indifferent =
+        field.remaining().filter(|(_, entry)| entry.has(Stance::Indifferent)).map(|(_, entry)| entry.element).collect();
     (field.clear_verdict().unwrap_or_else(|| field.verdict(Outcome::Tie)), standing)
 }
 
@@ -48,7 +49,12 @@ fn drop_dismissed(field: &mut Field<'_>, standing: &mut Standing) {
 }
 
 fn keep_highest_score(field: &mut Field<'_>) {
-    let mut terms: Vec<_> = field.said.iter().filter(|&&(preference, place)| preference.stance == Stance::Score && field.entries[place].remains).copied().collect();
+    let mut terms: Vec<_> = field
+        .said
+        .iter()
+        .filter(|&&(preference, place)| preference.stance == Stance::Score && field.entries[place].remains)
+        .copied()
+        .collect();
     if terms.is_empty() {
         return;
     }
@@ -70,17 +76,22 @@ fn by_size(left: &Value, right: &Value) -> Ordering {
 /// A learned rule repeats a term of the rule that it came from. So its terms count only while that rule gives none, and
 /// a term that two such rules both give counts once.
 pub(crate) fn total_score<'a>(terms: impl Iterator<Item = &'a Preference>) -> Value {
-    let terms: SmallVec<[(Value, &Preference); 16]> = terms.filter_map(|term| Some((term.referent.as_ref()?.value()?, term))).collect();
-    let times_given = |value: Value, rule| terms.iter().filter(|(other, term)| *other == value && term.rule == rule).count();
+    let terms: SmallVec<[(Value, &Preference); 16]> =
+        terms.filter_map(|term| Some((term.referent.as_ref()?.value()?, term))).collect();
+    let times_given =
+        |value: Value, rule| terms.iter().filter(|(other, term)| *other == value && term.rule == rule).count();
     let counts = |&&(value, term): &&(Value, &Preference)| {
         let outranks = |&(other_value, other): &(Value, &Preference)| {
             other.origin == term.origin
-                && (other.rule == other.origin || (other_value == value && (times_given(value, other.rule), other.rule) > (times_given(value, term.rule), term.rule)))
+                && (other.rule == other.origin
+                    || (other_value == value
+                        && (times_given(value, other.rule), other.rule) > (times_given(value, term.rule), term.rule)))
         };
         term.rule == term.origin || !terms.iter().any(outranks)
     };
     let mut values: SmallVec<[Value; 16]> = terms.iter().filter(counts).map(|&(value, _)| value).collect();
     values.sort_unstable_by(by_size);
-    sum_ascending(values.iter().map(|&value| (value, 1)))
-        .unwrap_or_else(|| Value::Float(values.iter().filter_map(|value| value.as_float()).sum::<f64>().clamp(f64::MIN, f64::MAX)))
+    sum_ascending(values.iter().map(|&value| (value, 1))).unwrap_or_else(|| {
+        Value::Float(values.iter().filter_map(|value| value.as_float()).sum::<f64>().clamp(f64::MIN, f64::MAX))
+    })
 }

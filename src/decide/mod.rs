@@ -38,8 +38,15 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     /// The preferences that narrowed the choice.
-    pub fn used<'a>(&'a self, state: Place, ledger: &'a Ledger, memory: &'a WorkingMemory) -> impl Iterator<Item = PreferenceId> + 'a {
-        let is_suggested = move |subject: &Subject| suggestions(state, memory).any(|element| subject.covers(memory[element].value, memory));
+    pub fn used<'a>(
+        &'a self,
+        state: Place,
+        ledger: &'a Ledger,
+        memory: &'a WorkingMemory,
+    ) -> impl Iterator<Item = PreferenceId> + 'a {
+        let is_suggested = move |subject: &Subject| {
+            suggestions(state, memory).any(|element| subject.covers(memory[element].value, memory))
+        };
         ledger.preferences(memory[state].level).filter(move |&id| {
             let preference = ledger.preference(id);
             self.decisive.contains(&preference.stance) && is_suggested(&preference.operator)
@@ -84,9 +91,11 @@ impl<'a> Field<'a> {
         let entry = |element| Entry { element, operator: memory[element].value, stances: 0, remains: true };
         let mut entries: SmallVec<[Entry; 8]> = suggestions(state, memory).map(entry).collect();
         entries.sort_unstable_by_key(|entry| memory[entry.element].tag);
-        let mut field = Self { entries, said: SmallVec::new(), by_digest: Vec::new(), decisive: SmallVec::new(), memory };
+        let mut field =
+            Self { entries, said: SmallVec::new(), by_digest: Vec::new(), decisive: SmallVec::new(), memory };
         if field.entries.len() > Self::SMALL {
-            field.by_digest = field.entries.iter().enumerate().map(|(place, entry)| (entry.operator.digest(), place)).collect();
+            field.by_digest =
+                field.entries.iter().enumerate().map(|(place, entry)| (entry.operator.digest(), place)).collect();
             field.by_digest.sort_unstable();
         }
         for preference in ledger.preferences(memory[state].level).map(|id| ledger.preference(id)) {
@@ -103,7 +112,12 @@ impl<'a> Field<'a> {
         match subject.value().filter(|_| !self.by_digest.is_empty()) {
             Some(operator) => {
                 let start = self.by_digest.partition_point(|&(digest, _)| digest < operator.digest());
-                self.by_digest[start..].iter().take_while(|&&(digest, _)| digest == operator.digest()).map(|&(_, place)| place).filter(covered).collect()
+                self.by_digest[start..]
+                    .iter()
+                    .take_while(|&&(digest, _)| digest == operator.digest())
+                    .map(|&(_, place)| place)
+                    .filter(covered)
+                    .collect()
             }
             None => (0..self.entries.len()).filter(covered).collect(),
         }
@@ -134,9 +148,12 @@ impl<'a> Field<'a> {
 
     /// Each pair of different remaining operators that a binary preference relates.
     fn pairs(&self, stance: Stance) -> impl Iterator<Item = (usize, usize)> {
-        let said = self.said.iter().filter(move |&&(preference, place)| preference.stance == stance && self.entries[place].remains);
-        said.flat_map(|&(preference, place)| {
-            let others = preference.referent.iter().flat_map(|referent| self.places(referent));
+        let said = self
+            .said
+            .iter()
+            .filter(move |&&(preference, place)| preference.stance == stance && self.entries[place].remains);
+        said.flat_map(move |&(preference, place)| {
+            let others = preference.referent.iter().flat_map(move |referent| self.places(referent));
             others.filter(move |&other| other != place && self.entries[other].remains).map(move |other| (place, other))
         })
     }
@@ -144,7 +161,8 @@ impl<'a> Field<'a> {
     /// Applies the comparisons, then `prefer`, then `avoid`. Says false, and drops nothing, at a conflict.
     fn rank(&mut self) -> bool {
         let mut is_beaten: SmallVec<[bool; 16]> = smallvec::smallvec![false; self.entries.len()];
-        let losers = self.pairs(Stance::Better).map(|(_, loser)| loser).chain(self.pairs(Stance::Worse).map(|(loser, _)| loser));
+        let losers =
+            self.pairs(Stance::Better).map(|(_, loser)| loser).chain(self.pairs(Stance::Worse).map(|(loser, _)| loser));
         losers.for_each(|loser| is_beaten[loser] = true);
         if !self.keep_some(Stance::Better, |place, _| !is_beaten[place]) {
             return false;
@@ -165,6 +183,10 @@ impl<'a> Field<'a> {
     }
 
     fn verdict(&mut self, outcome: Outcome) -> Verdict {
-        Verdict { outcome, operators: self.remaining().map(|(_, entry)| entry.element).collect(), decisive: std::mem::take(&mut self.decisive) }
+        Verdict {
+            outcome,
+            operators: self.remaining().map(|(_, entry)| entry.element).collect(),
+            decisive: std::mem::take(&mut self.decisive),
+        }
     }
 }

@@ -157,8 +157,12 @@ impl fmt::Display for Event {
             EventKind::Impasse { impasse, operators } => ("impasse", impasse.describe(operators)),
             EventKind::SubgoalOpened => ("subgoal", "opens".to_owned()),
             EventKind::SubgoalClosed => ("subgoal", "closes".to_owned()),
-            EventKind::Recalled { episode, likeness } => ("recall", format!("{episode}, {:.0}% like the present", likeness * 100.0)),
-            EventKind::Generalised { kept, dropped } => ("compare", format!("keep {}\ndrop {}", list(kept), list(dropped))),
+            EventKind::Recalled { episode, likeness } => {
+                ("recall", format!("{episode}, {:.0}% like the present", likeness * 100.0))
+            }
+            EventKind::Generalised { kept, dropped } => {
+                ("compare", format!("keep {}\ndrop {}", list(kept), list(dropped)))
+            }
             EventKind::Learned { source, .. } => ("learn", source.trim_end().to_owned()),
             EventKind::NotLearned { rule, reason } => ("learn", format!("nothing from {rule}: {reason}")),
             EventKind::EpisodeStored { episode, outcome } => ("store", format!("{episode}, with outcome {outcome}")),

@@ -47,7 +47,14 @@ impl Engine {
         let object = if level == 0 { ObjectId::TOP } else { self.memory.create_root(level) };
         self.memory.add(Place(ObjectId::GOALS.index), Attribute::of(Symbol::GOAL), object.into(), Tenure::Lasting);
         let owner = self.ledger.open(Firing { level, ..Firing::default() });
-        self.goals.push(Goal { object, impasse, owner, allows_learning: None, select: Default::default(), phases: Default::default() });
+        self.goals.push(Goal {
+            object,
+            impasse,
+            owner,
+            allows_learning: None,
+            select: Default::default(),
+            phases: Default::default(),
+        });
         level
     }
 
@@ -57,7 +64,9 @@ impl Engine {
         let goal = self.goals.pop_if(|_| level > 0)?;
         self.ledger.drop_preferences(level, &mut self.memory);
         self.ledger.retract(goal.owner, &mut self.memory);
-        if let Some(listed) = self.memory.find(Place(ObjectId::GOALS.index), Attribute::of(Symbol::GOAL), goal.object.into()) {
+        if let Some(listed) =
+            self.memory.find(Place(ObjectId::GOALS.index), Attribute::of(Symbol::GOAL), goal.object.into())
+        {
             self.memory.remove(listed);
         }
         self.memory.destroy_root(goal.place());
@@ -93,7 +102,9 @@ impl Engine {
     }
 
     pub(crate) fn describe(&self, object: Value) -> Fact {
-        let Some(place) = self.memory.place(object) else { return Fact::new(self.memory.datum(object, &self.environment.symbols).to_string()) };
+        let Some(place) = self.memory.place(object) else {
+            return Fact::new(self.memory.datum(object, &self.environment.symbols).to_string());
+        };
         self.memory.fact(place, &self.environment.symbols)
     }
 

@@ -19,7 +19,9 @@ impl Engine {
         }
         declarations.frames.iter().for_each(|frame| self.semantic.declare(frame, &mut self.memory));
         declarations.episodes.into_iter().for_each(|episode| self.episodic.store(episode));
-        declarations.facts.iter().for_each(|facts| drop(self.add_facts(facts)));
+        for facts in &declarations.facts {
+            self.add_facts(facts);
+        }
         self.memory.collect();
         self.sync();
     }
@@ -40,7 +42,9 @@ impl Engine {
     }
 
     pub(super) fn lasting_links_to(&self, object: Place) -> smallvec::SmallVec<[ElementId; 4]> {
-        let is_removable = |&link: &ElementId| self.memory[link].tenure == Tenure::Lasting && self.ledger.holders(link).next().is_none();
+        let is_removable = |&link: &ElementId| {
+            self.memory[link].tenure == Tenure::Lasting && self.ledger.holders(link).next().is_none()
+        };
         self.memory.links_to(object).filter(is_removable).collect()
     }
 

@@ -77,8 +77,32 @@ pub(crate) struct Outbox {
     pub lines: Vec<String>,
     unfinished_line: String,
     pub reports: Vec<Fact>,
+    /// For each report, how many lines came before it.
+    report_places: Vec<usize>,
     /// `None` while nobody listens, so that events cost nothing.
     pub events: Option<Vec<Event>>,
+}
+
+impl Outbox {
+    fn report(&mut self, row: Fact) {
+        self.report_places.truncate(self.reports.len());
+        self.report_places.push(self.lines.len());
+        self.reports.push(row);
+    }
+
+    /// Takes the lines and the reports as one text, in the order in which they were made.
+    pub fn take_in_order(&mut self) -> Vec<String> {
+        let mut reports = self.report_places.drain(..).zip(self.reports.drain(..)).peekable();
+        let mut text = Vec::new();
+        for (place, line) in self.lines.drain(..).enumerate() {
+            text.extend(
+                std::iter::from_fn(|| reports.next_if(|report| report.0 <= place)).map(|report| report.1.to_string()),
+            );
+            text.push(line);
+        }
+        text.extend(reports.map(|report| report.1.to_string()));
+        text
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -106,7 +130,12 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(vocabulary: Vocabulary, symbols: Symbols, limits: Limits, printer: Printer) -> Self {
         let mut engine = Self {
-            environment: Environment { vocabulary: Arc::new(vocabulary), symbols, random: Random::seed_from_u64(0), limits },
+            environment: Environment {
+                vocabulary: Arc::new(vocabulary),
+                symbols,
+                random: Random::seed_from_u64(0),
+                limits,
+            },
             memory: WorkingMemory::default(),
             semantic: SemanticMemory::default(),
             episodic: EpisodicMemory::default(),

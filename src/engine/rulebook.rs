@@ -72,7 +72,13 @@ impl KnownRule {
         let states: Vec<_> = rule.elements().filter(is_plumbing).filter_map(|[_, _, state]| state.variable()).collect();
         let subject = |terms @ [object, _, value]: [Term; 3]| {
             let is_root = object.variable().is_none_or(|object| states.contains(&object));
-            if is_plumbing(&terms) { None } else if is_root { value.variable().or(object.variable()) } else { object.variable() }
+            if is_plumbing(&terms) {
+                None
+            } else if is_root {
+                value.variable().or(object.variable())
+            } else {
+                object.variable()
+            }
         };
         let aggregate = |condition: &crate::program::Condition| match condition.kind {
             ConditionKind::Aggregate { result, .. } => result.variable(),
@@ -104,7 +110,9 @@ fn specificity(rule: &Rule) -> Specificity {
     rule.walk_conditions(&mut |condition| {
         let (is_test, narrows) = match &condition.kind {
             ConditionKind::Element(terms) if is_plumbing(terms) => (false, false),
-            ConditionKind::Element([_, attribute, value]) => (attribute.symbol() != Some(Symbol::NAME), value.variable().is_none_or(|value| !seen.insert(value))),
+            ConditionKind::Element([_, attribute, value]) => {
+                (attribute.symbol() != Some(Symbol::NAME), value.variable().is_none_or(|value| !seen.insert(value)))
+            }
             ConditionKind::Test(_) => (true, true),
             ConditionKind::Compare(..) | ConditionKind::OneOf(..) => (false, true),
             _ => (false, false),
@@ -125,7 +133,9 @@ fn applies_at(rule: &Rule, states: &[Variable]) -> Vec<Variable> {
         return Vec::new();
     }
     let elaborates = |operator: Term| rule.actions.iter().any(|action| action.parts().0.contains(&&operator));
-    let applied = rule.elements().filter(|&[state, attribute, operator]| is_state(state) && attribute.symbol() == Some(Symbol::OPERATOR) && !elaborates(operator));
+    let applied = rule.elements().filter(|&[state, attribute, operator]| {
+        is_state(state) && attribute.symbol() == Some(Symbol::OPERATOR) && !elaborates(operator)
+    });
     applied.filter_map(|[state, ..]| state.variable()).collect()
 }
 
@@ -134,7 +144,9 @@ fn bar(rule: &Rule, environment: &Environment) -> Option<Bar> {
         return None;
     }
     rule.actions.iter().find_map(|action| match action.kind {
-        ActionKind::Print(_) | ActionKind::Report(_) | ActionKind::Outcome { .. } | ActionKind::Learn { .. } => Some(Bar::Output),
+        ActionKind::Print(_) | ActionKind::Report(_) | ActionKind::Outcome { .. } | ActionKind::Learn { .. } => {
+            Some(Bar::Output)
+        }
         ActionKind::SuggestLike { .. } => Some(Bar::Untraceable),
         _ => action.parts().1.into_iter().any(|expr| environment.vocabulary.draws(expr)).then_some(Bar::Draw),
     })
@@ -150,14 +162,18 @@ impl Tests {
                 Some(Symbol::CANDIDATE) => tests.candidate = true,
                 Some(Symbol::IS_STUCK) => tests.stuck = true,
                 Some(Symbol::SCORE) => tests.score = true,
-                Some(Symbol::WITHIN) => (tests.within, tests.within_stuck) = (true, value == Value::from(Symbol::STUCK).into()),
+                Some(Symbol::WITHIN) => {
+                    (tests.within, tests.within_stuck) = (true, value == Value::from(Symbol::STUCK).into())
+                }
                 Some(Symbol::PARENT) => tests.within = true,
                 Some(Symbol::DOING) => tests.doing |= Some(object) == rule.level,
                 _ => {}
             }
         });
         // `not doing …` applies no operator.
-        let is_doing = |condition: &crate::program::Condition| condition.as_element().is_some_and(|[_, attribute, _]| attribute.symbol() == Some(Symbol::DOING));
+        let is_doing = |condition: &crate::program::Condition| {
+            condition.as_element().is_some_and(|[_, attribute, _]| attribute.symbol() == Some(Symbol::DOING))
+        };
         let is_alternative = |condition: &crate::program::Condition| matches!(&condition.kind, ConditionKind::Any(branches) if branches.iter().all(|branch| branch.iter().any(is_doing)));
         tests.doing &= rule.conditions.iter().any(|condition| is_doing(condition) || is_alternative(condition));
         tests
@@ -218,14 +234,17 @@ impl RuleBook {
         }
         if holds && known.tests.presence {
             for group in rule.conditions.iter().filter(|condition| matches!(condition.kind, ConditionKind::Any(_))) {
-                group.walk(&mut |condition| self.tested_for_presence.extend(condition.as_element().map(|[_, attribute, _]| attribute.symbol())));
+                group.walk(&mut |condition| {
+                    self.tested_for_presence.extend(condition.as_element().map(|[_, attribute, _]| attribute.symbol()))
+                });
             }
         }
     }
 
     /// Whether a ring of support could run through a test for this attribute.
     pub fn may_be_derived(&self, attribute: Option<Symbol>) -> bool {
-        !self.derived.is_empty() && (attribute.is_none() || self.derived.contains(&None) || self.derived.contains(&attribute))
+        !self.derived.is_empty()
+            && (attribute.is_none() || self.derived.contains(&None) || self.derived.contains(&attribute))
     }
 
     pub fn has_rings_through_exists(&self) -> bool {
@@ -281,9 +300,13 @@ impl RuleBook {
 pub(super) fn written(rule: &Rule) -> impl Iterator<Item = (Term, Option<Symbol>)> {
     rule.actions.iter().filter_map(|action| match &action.kind {
         ActionKind::Create { mount, .. } => mount.map(|(state, kind)| (state, Some(kind))),
-        ActionKind::Add { object, attribute, .. } | ActionKind::Set { object, attribute, .. } => Some((*object, attribute.as_term().and_then(Term::symbol))),
+        ActionKind::Add { object, attribute, .. } | ActionKind::Set { object, attribute, .. } => {
+            Some((*object, attribute.as_term().and_then(Term::symbol)))
+        }
         ActionKind::SuggestLike { goal, .. } => Some((*goal, Some(Symbol::SUGGESTED))),
-        ActionKind::Prefer { goal, stance: crate::program::Stance::Dismiss, .. } => Some((*goal, Some(Symbol::DISMISSED))),
+        ActionKind::Prefer { goal, stance: crate::program::Stance::Dismiss, .. } => {
+            Some((*goal, Some(Symbol::DISMISSED)))
+        }
         _ => None,
     })
 }

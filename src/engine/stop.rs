@@ -68,7 +68,11 @@ impl Engine {
     #[cold]
     pub(super) fn error_in(&self, rule: RuleId, span: Span, cause: &str, is_limit: bool) -> Stop {
         let rule = &self.rules[rule].source;
-        let mut error = Diagnostic::error(format!("in rule `{}`: {cause}", rule.name)).at(&self.environment.vocabulary.sources, span, "");
+        let mut error = Diagnostic::error(format!("in rule `{}`: {cause}", rule.name)).at(
+            &self.environment.vocabulary.sources,
+            span,
+            "",
+        );
         if span == Span::NOWHERE {
             error = error.help(format!("the rule was learned in this run:\n{}", self.source_text(rule)));
         }
@@ -78,13 +82,20 @@ impl Engine {
     /// The rules' names in backquotes, and a diagnostic that points at the first few.
     pub(super) fn about_rules(&self, rules: &[RuleId], message: impl FnOnce(String) -> String) -> Diagnostic {
         let names: Vec<_> = rules.iter().map(|&rule| format!("`{}`", self.rules[rule].source.name)).collect();
-        let point = |error: Diagnostic, &rule: &RuleId| error.at(&self.environment.vocabulary.sources, self.rules[rule].source.name_span, "");
+        let point = |error: Diagnostic, &rule: &RuleId| {
+            error.at(&self.environment.vocabulary.sources, self.rules[rule].source.name_span, "")
+        };
         rules.iter().take(4).fold(Diagnostic::error(message(list(&names))), point)
     }
 
     #[cold]
     pub(super) fn limit_reached(&self, name: &str, limit: impl fmt::Display) -> Stop {
-        let mut busiest: Vec<_> = self.rules.ids().map(|rule| (self.firings_by_rule.get(rule), rule)).filter(|&(firings, _)| firings > 0).collect();
+        let mut busiest: Vec<_> = self
+            .rules
+            .ids()
+            .map(|rule| (self.firings_by_rule.get(rule), rule))
+            .filter(|&(firings, _)| firings > 0)
+            .collect();
         busiest.sort_by_key(|&(firings, _)| std::cmp::Reverse(firings));
         busiest.truncate(3);
         let mut error = Diagnostic::error(format!("the run reached the {name} limit of {limit}"));
@@ -96,14 +107,20 @@ impl Engine {
                 error = error.at(&self.environment.vocabulary.sources, rule.name_span, "the busiest rule");
             }
         }
-        Stop::Limit(if counts.is_empty() { error } else { error.help(format!("the busiest rules were {}", list(&counts))) })
+        Stop::Limit(if counts.is_empty() {
+            error
+        } else {
+            error.help(format!("the busiest rules were {}", list(&counts)))
+        })
     }
 
     #[inline]
     pub(super) fn check_size(&self) -> Result<(), Stop> {
         let limits = &self.environment.limits;
         if let Some(rule) = self.matcher.overflow() {
-            let error = self.about_rules(&[rule], |name| format!("rule {name} took the run past the matches limit of {}", limits.matches));
+            let error = self.about_rules(&[rule], |name| {
+                format!("rule {name} took the run past the matches limit of {}", limits.matches)
+            });
             return Err(Stop::Limit(error.help("conditions that share no variable multiply each other's matches")));
         }
         if self.memory.size() > limits.facts { Err(self.limit_reached("facts", limits.facts)) } else { Ok(()) }
@@ -125,7 +142,8 @@ impl Engine {
     }
 
     pub(super) fn check_goal_depth(&self) -> Result<(), Stop> {
-        let limit = self.environment.limits.goal_depth.min(self.environment.settings().goal_depth.unwrap_or(usize::MAX));
+        let limit =
+            self.environment.limits.goal_depth.min(self.environment.settings().goal_depth.unwrap_or(usize::MAX));
         if self.goals.len() > limit { Err(self.limit_reached("goal-depth", limit)) } else { Ok(()) }
     }
 

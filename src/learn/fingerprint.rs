@@ -8,7 +8,9 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::FxBuildHasher;
 
 use crate::arena::mix;
-use crate::program::{Action, ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Rule, Target, Term, Vocabulary};
+use crate::program::{
+    Action, ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Rule, Target, Term, Vocabulary,
+};
 use crate::value::{Symbols, Value};
 
 const ROUNDS: usize = 5;
@@ -21,12 +23,14 @@ pub(crate) struct Fingerprint {
 
 pub(crate) fn fingerprint(rule: &Rule, vocabulary: &Vocabulary, symbols: &Symbols) -> Fingerprint {
     let count = rule.variables.len();
-    let mut painter = Painter { colours: vec![0; count], next: vec![0; count], mentions: Vec::new(), vocabulary, symbols };
+    let mut painter =
+        Painter { colours: vec![0; count], next: vec![0; count], mentions: Vec::new(), vocabulary, symbols };
     let mut digest = 0;
     for _ in 0..ROUNDS {
         let actions = rule.actions.iter().fold(0, |sum: u64, action| sum.wrapping_add(painter.action(action)));
         let priority = rule.priority.as_ref().map_or(0, |priority| painter.expr(priority));
-        digest = [painter.conditions(&rule.conditions, 0), actions, priority].into_iter().fold(hash(rule.persistence), mix);
+        digest =
+            [painter.conditions(&rule.conditions, 0), actions, priority].into_iter().fold(hash(rule.persistence), mix);
         painter.mentions.clear();
         painter.colours = std::mem::replace(&mut painter.next, vec![0; count]);
     }
@@ -68,7 +72,9 @@ impl Painter<'_> {
             Expr::Native(native, _) => hash(native),
             Expr::If(_) | Expr::Text(_) => 0,
         };
-        expr.operands().iter().fold(mix(head, hash(std::mem::discriminant(expr))), |digest, operand| mix(digest, self.expr(operand)))
+        expr.operands()
+            .iter()
+            .fold(mix(head, hash(std::mem::discriminant(expr))), |digest, operand| mix(digest, self.expr(operand)))
     }
 
     /// Colours the variables just met by their place in this part.
@@ -85,14 +91,22 @@ impl Painter<'_> {
 
     fn condition(&mut self, condition: &Condition, around: u64) -> u64 {
         match &condition.kind {
-            ConditionKind::Compare(term, relation, expr) => return self.comparison(&(*term).into(), *relation, expr, around),
+            ConditionKind::Compare(term, relation, expr) => {
+                return self.comparison(&(*term).into(), *relation, expr, around);
+            }
             ConditionKind::Let(term, expr) => return self.comparison(&(*term).into(), Relation::Equal, expr, around),
-            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(relation), sides)) => return self.comparison(&sides[0], *relation, &sides[1], around),
+            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(relation), sides)) => {
+                return self.comparison(&sides[0], *relation, &sides[1], around);
+            }
             _ => {}
         }
-        let aggregation = if let ConditionKind::Aggregate { aggregation, .. } = condition.kind { Some(aggregation) } else { None };
+        let aggregation =
+            if let ConditionKind::Aggregate { aggregation, .. } = condition.kind { Some(aggregation) } else { None };
         let head = mix(around, hash((std::mem::discriminant(&condition.kind), aggregation)));
-        let inner = condition.branches().iter().fold(head, |sum, branch| sum.wrapping_add(mix(3, self.conditions(branch, head))));
+        let inner = condition
+            .branches()
+            .iter()
+            .fold(head, |sum, branch| sum.wrapping_add(mix(3, self.conditions(branch, head))));
         let (terms, expressions) = condition.parts();
         let digest = terms.iter().fold(inner, |digest, &term| mix(digest, self.term(term)));
         let digest = expressions.iter().fold(digest, |sum, expr| sum.wrapping_add(mix(4, self.expr(expr))));
@@ -109,17 +123,21 @@ impl Painter<'_> {
     }
 
     fn action(&mut self, action: &Action) -> u64 {
-        let name = |target: &Target| if let Target::Described { name, .. } = target { self.symbols.text(*name) } else { "" };
+        let name =
+            |target: &Target| if let Target::Described { name, .. } = target { self.symbols.text(*name) } else { "" };
         let detail = match &action.kind {
             ActionKind::Create { mount, .. } => hash(mount.map(|(_, kind)| self.symbols.text(kind))),
-            ActionKind::Prefer { stance, operator, referent, .. } => hash((stance, name(operator), referent.as_ref().map(name))),
+            ActionKind::Prefer { stance, operator, referent, .. } => {
+                hash((stance, name(operator), referent.as_ref().map(name)))
+            }
             ActionKind::Learn { template, .. } => fingerprint(template, self.vocabulary, self.symbols).digest,
             ActionKind::AllowLearning { allowed, .. } => hash(allowed),
             _ => 0,
         };
         let (terms, expressions) = action.parts();
         let terms = terms.into_iter().copied().chain(action.binds().map(Term::from));
-        let digest = terms.fold(mix(detail, hash(std::mem::discriminant(&action.kind))), |digest, term| mix(digest, self.term(term)));
+        let digest = terms
+            .fold(mix(detail, hash(std::mem::discriminant(&action.kind))), |digest, term| mix(digest, self.term(term)));
         let digest = expressions.into_iter().fold(digest, |digest, expr| mix(digest, self.expr(expr)));
         self.close(digest)
     }

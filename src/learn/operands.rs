@@ -10,7 +10,8 @@ pub(crate) fn name_operands(rule: &Rule) -> Option<Rule> {
         use ActionKind::{Add, Create, Prefer, Remove, Set};
         matches!(action.kind, Create { .. } | Add { .. } | Remove { .. } | Set { .. } | Prefer { .. })
     };
-    let computes = |action: &Action| changes_memory(action) && action.parts().1.iter().any(|expr| expr.as_term().is_none());
+    let computes =
+        |action: &Action| changes_memory(action) && action.parts().1.iter().any(|expr| expr.as_term().is_none());
     if !rule.actions.iter().any(computes) {
         return None;
     }
@@ -20,7 +21,9 @@ pub(crate) fn name_operands(rule: &Rule) -> Option<Rule> {
         if changes_memory(&action) {
             for operand in action.parts_mut().1.into_iter().filter(|expr| expr.as_term().is_none()) {
                 let variable = named.add_variable("");
-                named.actions.push(Action::new(ActionKind::Let(variable, std::mem::replace(operand, variable.into())), span));
+                named
+                    .actions
+                    .push(Action::new(ActionKind::Let(variable, std::mem::replace(operand, variable.into())), span));
             }
         }
         named.actions.push(action);
@@ -29,25 +32,33 @@ pub(crate) fn name_operands(rule: &Rule) -> Option<Rule> {
 }
 
 /// Puts each nameless `let` back where it is used: always if `everywhere`, else if it is used once.
-pub(crate) fn inline_operands(rule: &mut Rule, everywhere: bool) {
+/// Returns the old number of each variable that is left.
+pub(crate) fn inline_operands(rule: &mut Rule, everywhere: bool) -> Vec<crate::program::Variable> {
     let mut uses = vec![0_u32; rule.variables.len()];
     rule.actions.iter().for_each(|action| action.each_variable(&mut |variable| uses[variable.index()] += 1));
     for action in &rule.actions {
         // Where only a term can stand, a value has to keep its name.
-        action.parts().0.into_iter().filter_map(|term| term.variable()).for_each(|variable| uses[variable.index()] += 2);
+        action
+            .parts()
+            .0
+            .into_iter()
+            .filter_map(|term| term.variable())
+            .for_each(|variable| uses[variable.index()] += 2);
     }
     let mut definitions: Vec<Option<Expr>> = vec![None; rule.variables.len()];
     rule.actions.retain_mut(|action| {
         action.parts_mut().1.into_iter().for_each(|expr| expand(expr, &definitions));
         match &action.kind {
-            ActionKind::Let(variable, expr) if everywhere || (uses[variable.index()] == 1 && rule.variables[variable.index()].is_empty()) => {
+            ActionKind::Let(variable, expr)
+                if everywhere || (uses[variable.index()] == 1 && rule.variables[variable.index()].is_empty()) =>
+            {
                 definitions[variable.index()] = Some(expr.clone());
                 false
             }
             _ => true,
         }
     });
-    rule.renumber();
+    rule.renumber()
 }
 
 fn expand(expr: &mut Expr, definitions: &[Option<Expr>]) {

@@ -19,7 +19,14 @@ use crate::program::{Context, Rule, Vocabulary};
 impl<'a> Request<'a> {
     pub(super) fn of(rule: &'a Rule, vocabulary: &'a Vocabulary) -> Self {
         let (conditions, variable_count) = (&rule.conditions, rule.variables.len());
-        Self { conditions, variable_count, has_kinds: rule.level.is_some(), single_factor: false, failing: None, vocabulary }
+        Self {
+            conditions,
+            variable_count,
+            has_kinds: rule.level.is_some(),
+            single_factor: false,
+            failing: None,
+            vocabulary,
+        }
     }
 }
 
@@ -31,7 +38,12 @@ impl Matcher {
         let tail = self.build(planned.factors, &mut path, memory, context);
         let network = Arc::make_mut(&mut self.network);
         let id = RuleId::at(network.productions.len());
-        network.productions.push(Some(Arc::new(Production { rule: Arc::clone(rule), tail, path, layout: planned.layout })));
+        network.productions.push(Some(Arc::new(Production {
+            rule: Arc::clone(rule),
+            tail,
+            path,
+            layout: planned.layout,
+        })));
         network.nodes[tail].rules.push(id);
         self.each_token(tail, |matcher, token| matcher.state.add_match(id, token));
         self.probe_if_failing(id, memory, context);
@@ -56,7 +68,13 @@ impl Matcher {
     }
 
     /// Returns the node of the whole product, which the caller must [release](Self::release).
-    pub(super) fn build(&mut self, factors: Vec<Vec<Step>>, path: &mut Vec<NodeId>, memory: &WorkingMemory, context: &mut Context<'_>) -> NodeId {
+    pub(super) fn build(
+        &mut self,
+        factors: Vec<Vec<Step>>,
+        path: &mut Vec<NodeId>,
+        memory: &WorkingMemory,
+        context: &mut Context<'_>,
+    ) -> NodeId {
         let mut product = NodeId::NONE;
         for steps in factors {
             let mut node = ROOT;
@@ -74,13 +92,22 @@ impl Matcher {
     }
 
     /// Finds or makes the child that does this step. A new one is given its tokens at once.
-    fn node_for(&mut self, parent: NodeId, step: Step, nesting: u16, memory: &WorkingMemory, context: &mut Context<'_>) -> NodeId {
+    fn node_for(
+        &mut self,
+        parent: NodeId,
+        step: Step,
+        nesting: u16,
+        memory: &WorkingMemory,
+        context: &mut Context<'_>,
+    ) -> NodeId {
         let nodes = &self.network.nodes;
         if step.operation == Operation::Open {
             return nodes[parent].open;
         }
         let hash = FxBuildHasher.hash_one((parent, &step));
-        if let Some(&shared) = self.network.by_step.find(hash, |&node| nodes[node].parent == parent && nodes[node].step == step) {
+        if let Some(&shared) =
+            self.network.by_step.find(hash, |&node| nodes[node].parent == parent && nodes[node].step == step)
+        {
             return shared;
         }
         let operation = step.operation.clone();
@@ -92,11 +119,14 @@ impl Matcher {
                 network.shapes.add(&view, id);
                 self.pass(memory, context).fill_view(&view, id);
             }
-            Operation::Follow { object, attribute, value } => self.connect_follow(id, (object, attribute, value), memory, context),
+            Operation::Follow { object, attribute, value } => {
+                self.connect_follow(id, (object, attribute, value), memory, context)
+            }
             Operation::Join { view, left, right } => {
                 let input = self.node_for(ROOT, *view, 0, memory, context);
                 if !left.is_empty() {
-                    let ports = [(parent, left), (input, right)].map(|(node, key)| self.key_port(node, PortKind::Key(key), memory, context));
+                    let ports = [(parent, left), (input, right)]
+                        .map(|(node, key)| self.key_port(node, PortKind::Key(key), memory, context));
                     let node = &mut Arc::make_mut(&mut self.network).nodes[id];
                     [node.left_port, node.right_port] = ports;
                 }
@@ -121,13 +151,20 @@ impl Matcher {
         id
     }
 
-    fn build_branches(&mut self, gate: NodeId, branches: Vec<Vec<Step>>, memory: &WorkingMemory, context: &mut Context<'_>) {
+    fn build_branches(
+        &mut self,
+        gate: NodeId,
+        branches: Vec<Vec<Step>>,
+        memory: &WorkingMemory,
+        context: &mut Context<'_>,
+    ) {
         let nesting = self.network.nodes[gate].nesting;
         let open = self.insert_node(Node { parent: gate, step: Operation::Open.into(), nesting, ..Node::default() });
         Arc::make_mut(&mut self.network).nodes[gate].open = open;
         for steps in branches {
             let length = steps.len() as u16;
-            let end = steps.into_iter().fold(gate, |node, step| self.node_for(node, step, nesting + 1, memory, context));
+            let end =
+                steps.into_iter().fold(gate, |node, step| self.node_for(node, step, nesting + 1, memory, context));
             let nodes = &mut Arc::make_mut(&mut self.network).nodes;
             nodes[end].witness_of = length;
             nodes[end].users += 1;
@@ -143,7 +180,13 @@ impl Matcher {
         self.each_token(parent, |matcher, token| matcher.pass(memory, context).extend(id, token));
     }
 
-    fn connect_follow(&mut self, id: NodeId, operands: (Operand, Option<Operand>, Option<Operand>), memory: &WorkingMemory, context: &mut Context<'_>) {
+    fn connect_follow(
+        &mut self,
+        id: NodeId,
+        operands: (Operand, Option<Operand>, Option<Operand>),
+        memory: &WorkingMemory,
+        context: &mut Context<'_>,
+    ) {
         let (object, attribute, value) = operands;
         let network = Arc::make_mut(&mut self.network);
         let parent = network.nodes[id].parent;
@@ -154,7 +197,9 @@ impl Matcher {
             Some(Operand::Constant(constant)) => network.ports[port].by_value.entry(constant).or_default().push(id),
             _ => network.ports[port].any_value.push(id),
         }
-        self.each_token(parent, |matcher, token| matcher.pass(memory, context).enter_port(port, token, is_new, Some(id)));
+        self.each_token(parent, |matcher, token| {
+            matcher.pass(memory, context).enter_port(port, token, is_new, Some(id))
+        });
     }
 
     fn key_port(&mut self, node: NodeId, key: PortKind, memory: &WorkingMemory, context: &mut Context<'_>) -> PortId {
@@ -215,7 +260,9 @@ impl Matcher {
                 }
             }
             Operation::Follow { .. } => network.ports[node.left_port].any_value.retain(|other| *other != id),
-            Operation::Join { .. } | Operation::Cross(_) => [LEFT, RIGHT].into_iter().for_each(|side| self.state.unlink_join(id, node.inputs()[side], side)),
+            Operation::Join { .. } | Operation::Cross(_) => {
+                [LEFT, RIGHT].into_iter().for_each(|side| self.state.unlink_join(id, node.inputs()[side], side))
+            }
             Operation::Filter | Operation::Compute(_) | Operation::Gate { .. } => {
                 let siblings = &mut network.nodes[node.parent].eager;
                 siblings.swap_remove(node.place as usize);

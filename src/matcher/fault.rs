@@ -4,10 +4,10 @@
 //! that fails is simply dropped. The first time that happens in a rule, each of its expressions gets a *probe*: the
 //! independent conditions, with a test that the expression fails. A probe's matches are the real errors.
 
+use super::Matcher;
 use super::gate::as_number;
 use super::network::{NodeId, RuleId};
 use super::plan::{Layout, Request, plan};
-use super::Matcher;
 use crate::memory::working::WorkingMemory;
 use crate::program::{Condition, ConditionKind, Context, Expr, Span, Variable};
 use crate::value::Value;
@@ -57,8 +57,13 @@ impl Matcher {
         let gate = self.state.tokens[cells[*self.state.overflowed_sums.first()?].token].node;
         self.network.rules().find_map(|rule| {
             let production = self.network.production(rule)?;
-            let step = production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
-            Some(Fault { rule, span: production.layout.spans[step], cause: "overflow: the sum is too large".to_owned() })
+            let step =
+                production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
+            Some(Fault {
+                rule,
+                span: production.layout.spans[step],
+                cause: "overflow: the sum is too large".to_owned(),
+            })
         })
     }
 
@@ -83,7 +88,11 @@ impl Matcher {
         find_suspects(&[], &rule.conditions, &mut suspects);
         for (mut conditions, condition) in suspects {
             conditions.push(condition.clone());
-            let request = Request { conditions: &conditions, failing: conditions.last(), ..Request::of(&rule, context.vocabulary) };
+            let request = Request {
+                conditions: &conditions,
+                failing: conditions.last(),
+                ..Request::of(&rule, context.vocabulary)
+            };
             let planned = plan(request);
             let tail = self.build(planned.factors, &mut Vec::new(), memory, context);
             self.probes.push(Probe { rule: id, tail, layout: planned.layout, condition });
@@ -115,7 +124,11 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         for branch in condition.branches() {
             let mut branch = branch.clone();
             if let ConditionKind::Aggregate { operand: Some(operand), .. } = &condition.kind {
-                let check = ConditionKind::Compare(Value::UNBOUND.into(), crate::program::Relation::NotEqual, as_number(operand));
+                let check = ConditionKind::Compare(
+                    Value::UNBOUND.into(),
+                    crate::program::Relation::NotEqual,
+                    as_number(operand),
+                );
                 branch.push(Condition::new(check, condition.span));
             }
             find_suspects(&independent, &branch, suspects);

@@ -179,7 +179,9 @@ impl Pass<'_, '_> {
     #[inline]
     pub fn decide_next_cell(&mut self) -> bool {
         let mut queues = self.state.undecided.iter_mut().enumerate().rev();
-        let Some((nesting, id)) = queues.find_map(|(nesting, queue)| Some((nesting, queue.pop()?))) else { return false };
+        let Some((nesting, id)) = queues.find_map(|(nesting, queue)| Some((nesting, queue.pop()?))) else {
+            return false;
+        };
         let cell = &mut self.state.cells[id];
         if usize::from(cell.nesting) == nesting && std::mem::take(&mut cell.undecided) {
             self.decide(id);
@@ -194,7 +196,8 @@ impl Pass<'_, '_> {
             GateKind::Absent => (cell.witnesses == 0, None),
             GateKind::Present => (cell.witnesses > 0, None),
             GateKind::Aggregate(aggregation) => {
-                let result = cell.numbers.as_deref().unwrap_or(&Numbers::default()).aggregate(aggregation, cell.witnesses);
+                let result =
+                    cell.numbers.as_deref().unwrap_or(&Numbers::default()).aggregate(aggregation, cell.witnesses);
                 if !std::mem::replace(&mut cell.overflowed, result.is_err()) && result.is_err() {
                     self.state.overflowed_sums.push(id);
                 }
@@ -213,7 +216,8 @@ impl Pass<'_, '_> {
         }
         if passes {
             let node = self.network.nodes[self.state.tokens[token].node].open;
-            let (content, right) = value.map_or((Content::Nothing, 0), |value| (Content::Value, self.state.values.insert(value).0));
+            let (content, right) =
+                value.map_or((Content::Nothing, 0), |value| (Content::Value, self.state.values.insert(value).0));
             self.state.cells[id].open = self.offer(node, token, content, right).unwrap_or_default();
         }
     }

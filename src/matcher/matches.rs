@@ -14,7 +14,7 @@ use crate::value::Value;
 handle!(MatchId);
 
 /// Names a match for as long as it holds, and nothing afterwards.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct MatchRef {
     id: MatchId,
     serial: u32,
@@ -126,7 +126,8 @@ impl Matcher {
 
     pub fn mark_of(&self, found: MatchRef) -> Option<Mark> {
         let current = &self.state.matches[found.id];
-        (self.holds(found) && current.has_fired).then_some(Mark { firing: current.firing, signature: current.signature })
+        (self.holds(found) && current.has_fired)
+            .then_some(Mark { firing: current.firing, signature: current.signature })
     }
 
     /// Marks a match as fired or, with `None`, lets it end unannounced.
@@ -141,7 +142,8 @@ impl Matcher {
 
     /// Every match of a rule, fired or not.
     pub fn matches(&self, rule: RuleId) -> impl Iterator<Item = MatchRef> {
-        let tokens = self.network.production(rule).into_iter().flat_map(|production| self.state.tokens_at(production.tail));
+        let tokens =
+            self.network.production(rule).into_iter().flat_map(|production| self.state.tokens_at(production.tail));
         tokens.flat_map(|token| self.state.matches_of(token)).filter(move |found| found.rule == rule)
     }
 
@@ -178,7 +180,13 @@ impl Matcher {
     /// Appends a value for each of the rule's variables, and a handle for each of its elements.
     /// The test that a state is one may have no handle.
     #[inline]
-    pub fn read(&self, found: MatchRef, memory: &WorkingMemory, bindings: &mut Vec<Value>, elements: &mut Vec<ElementId>) {
+    pub fn read(
+        &self,
+        found: MatchRef,
+        memory: &WorkingMemory,
+        bindings: &mut Vec<Value>,
+        elements: &mut Vec<ElementId>,
+    ) {
         let Some(production) = self.network.production(found.rule) else { return elements.extend(self.pinned(found)) };
         let layout = &production.layout;
         let rights = self.rights(self.token_of(found), &layout.factors);
@@ -189,9 +197,17 @@ impl Matcher {
 
     /// The values of some variables only.
     #[inline]
-    pub fn read_variables(&self, found: MatchRef, variables: &[Variable], memory: &WorkingMemory, visit: &mut impl FnMut(Value)) {
+    pub fn read_variables(
+        &self,
+        found: MatchRef,
+        variables: &[Variable],
+        memory: &WorkingMemory,
+        visit: &mut impl FnMut(Value),
+    ) {
         let Some(production) = self.network.production(found.rule) else { return };
         let rights = self.rights(self.token_of(found), &production.layout.factors);
-        variables.iter().for_each(|variable| visit(self.value(production.layout.variables[variable.index()], &rights, memory)));
+        variables
+            .iter()
+            .for_each(|variable| visit(self.value(production.layout.variables[variable.index()], &rights, memory)));
     }
 }

@@ -34,11 +34,10 @@ mod view;
 
 use std::sync::Arc;
 
-pub(crate) use fault::Fault;
 pub(crate) use matches::{Mark, MatchRef};
 pub(crate) use network::RuleId;
 pub(crate) use pin::Guard;
-pub(crate) use query::{Solution, search};
+pub(crate) use query::search;
 
 use crate::arena::{Column, Handle};
 use crate::memory::working::{ElementId, Place, WorkingMemory};
@@ -118,7 +117,9 @@ impl Matcher {
     pub fn work(&self, rule: RuleId) -> Vec<(crate::program::Span, u64)> {
         let Some(production) = self.network.production(rule) else { return Vec::new() };
         let steps = production.layout.spans.iter().zip(&production.path);
-        steps.map(|(&span, &node)| (span, self.network.with_inner(node).map(|node| self.state.nodes[node].made).sum())).collect()
+        steps
+            .map(|(&span, &node)| (span, self.network.with_inner(node).map(|node| self.state.nodes[node].made).sum()))
+            .collect()
     }
 
     fn first_token(&self, node: NodeId) -> Option<TokenId> {

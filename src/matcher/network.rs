@@ -156,7 +156,12 @@ impl Network {
             self.note_watch(attribute, value.is_some());
         }
         let port = *self.by_kind.entry((node, kind)).or_insert_with_key(|(_, kind)| {
-            let port = self.ports.insert(Port { kind: kind.clone(), any_value: SmallVec::new(), by_value: FxHashMap::default(), users: 0 });
+            let port = self.ports.insert(Port {
+                kind: kind.clone(),
+                any_value: SmallVec::new(),
+                by_value: FxHashMap::default(),
+                users: 0,
+            });
             self.nodes[node].ports.push(port);
             port
         });

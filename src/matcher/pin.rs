@@ -14,7 +14,13 @@ pub(crate) struct Guard(NodeId);
 
 impl Matcher {
     /// `None` if the rule's conditions, all of them groups, do not hold now.
-    pub fn pin(&mut self, elements: &[ElementId], groups: &Rule, memory: &WorkingMemory, context: &mut Context<'_>) -> Option<(MatchRef, Guard)> {
+    pub fn pin(
+        &mut self,
+        elements: &[ElementId],
+        groups: &Rule,
+        memory: &WorkingMemory,
+        context: &mut Context<'_>,
+    ) -> Option<(MatchRef, Guard)> {
         let mut guard = Guard(NodeId::NONE);
         if !groups.conditions.is_empty() {
             let request = Request { single_factor: true, ..Request::of(groups, context.vocabulary) };
@@ -44,6 +50,8 @@ impl Matcher {
 
     pub(super) fn pinned(&self, found: MatchRef) -> impl Iterator<Item = ElementId> {
         let tokens = &self.state.tokens;
-        tokens.list(tokens[self.token_of(found)].children, |token| token.siblings.next).map(|pin| ElementId(tokens[pin].right))
+        tokens
+            .list(tokens[self.token_of(found)].children, |token| token.siblings.next)
+            .map(|pin| ElementId(tokens[pin].right))
     }
 }

@@ -180,7 +180,7 @@ impl Pass<'_, '_> {
                 None => self.state.note_failure(child),
             },
             Operation::Gate { kind, .. } => self.add_cell(child, token, *kind, node.nesting),
-            _ => drop(self.offer(child, token, Content::Nothing, 0)),
+            _ => _ = self.offer(child, token, Content::Nothing, 0),
         }
     }
 
@@ -216,12 +216,19 @@ impl Pass<'_, '_> {
         }
         match (attribute.map(|attribute| memory.attribute(attribute)), value) {
             (Some(None), _) => {}
-            (Some(Some(attribute)), None) => memory.slot(object, attribute).for_each(|element| self.follow(port, token, element, only)),
+            (Some(Some(attribute)), None) => {
+                memory.slot(object, attribute).for_each(|element| self.follow(port, token, element, only))
+            }
             (Some(Some(attribute)), Some(value)) => {
-                memory.find(object, attribute, value).into_iter().for_each(|element| self.follow(port, token, element, only));
+                memory
+                    .find(object, attribute, value)
+                    .into_iter()
+                    .for_each(|element| self.follow(port, token, element, only));
             }
             (None, _) => {
-                let fits = |&element: &ElementId| !memory[element].attribute.is_hidden() && value.is_none_or(|value| memory[element].value == value);
+                let fits = |&element: &ElementId| {
+                    !memory[element].attribute.is_hidden() && value.is_none_or(|value| memory[element].value == value)
+                };
                 memory.elements_of(object).filter(fits).for_each(|element| self.follow(port, token, element, only));
             }
         }
@@ -256,8 +263,10 @@ impl Pass<'_, '_> {
         if let Operation::Join { left, right, .. } = &node.step.operation
             && !left.is_empty()
         {
-            let (own, theirs, port) = if side == LEFT { (left, right, node.right_port) } else { (right, left, node.left_port) };
-            let values: smallvec::SmallVec<[Value; 4]> = own.iter().map(|&location| self.state.read(token, location, memory)).collect();
+            let (own, theirs, port) =
+                if side == LEFT { (left, right, node.right_port) } else { (right, left, node.left_port) };
+            let values: smallvec::SmallVec<[Value; 4]> =
+                own.iter().map(|&location| self.state.read(token, location, memory)).collect();
             let key = values.iter().map(|value| value.digest()).fold(u64::from(port.0) << 40, mix);
             let mut cursor = self.state.table.start(key);
             while let Some((found, other)) = self.state.table.advance(key, &mut cursor) {

@@ -17,7 +17,13 @@ type Visit<'a, 'c> = dyn FnMut(Solution<'_>, &mut Context<'c>) -> ControlFlow<()
 
 /// Visits each way in which the conditions hold, given the bindings that are not [`Value::UNBOUND`].
 /// A condition that is an error does not hold.
-pub(crate) fn search<'c>(conditions: &[Condition], bindings: &[Value], memory: &WorkingMemory, context: &mut Context<'c>, visit: &mut Visit<'_, 'c>) -> ControlFlow<()> {
+pub(crate) fn search<'c>(
+    conditions: &[Condition],
+    bindings: &[Value],
+    memory: &WorkingMemory,
+    context: &mut Context<'c>,
+    visit: &mut Visit<'_, 'c>,
+) -> ControlFlow<()> {
     let mut in_scope = vec![false; bindings.len()];
     conditions.iter().flat_map(Condition::binds).for_each(|variable| in_scope[variable.index()] = true);
     let (elements, done) = (vec![ElementId::default(); conditions.len()], vec![false; conditions.len()]);
@@ -46,7 +52,9 @@ impl Search<'_> {
         }
         let mut ready = true;
         condition.each_variable(&mut |variable| {
-            ready &= !self.in_scope[variable.index()] || self.value(variable.into()).is_some() || condition.binds().any(|own| own == variable);
+            ready &= !self.in_scope[variable.index()]
+                || self.value(variable.into()).is_some()
+                || condition.binds().any(|own| own == variable);
         });
         ready.then_some(0)
     }
@@ -65,7 +73,11 @@ impl Search<'_> {
             for element in self.candidates(object, attribute) {
                 self.elements[place] = element;
                 let found = &self.memory[element];
-                self.with(&[(attribute, self.memory.attribute_value(found.attribute)), (value, found.value)], context, visit)?;
+                self.with(
+                    &[(attribute, self.memory.attribute_value(found.attribute)), (value, found.value)],
+                    context,
+                    visit,
+                )?;
             }
         } else if let Some(binding) = self.evaluate(condition, context) {
             self.with(binding.as_slice(), context, visit)?;
@@ -79,13 +91,19 @@ impl Search<'_> {
         let memory = self.memory;
         let Some(object) = memory.place(object.value(&self.bindings)) else { return Vec::new() };
         let Some(attribute) = self.value(attribute) else { return memory.visible_elements(object) };
-        let mut elements: Vec<_> = memory.attribute(attribute).into_iter().flat_map(|attribute| memory.slot(object, attribute)).collect();
+        let mut elements: Vec<_> =
+            memory.attribute(attribute).into_iter().flat_map(|attribute| memory.slot(object, attribute)).collect();
         elements.sort_unstable_by_key(|&element| memory[element].tag);
         elements
     }
 
     /// Goes on with these terms bound or, where they are already, equal.
-    fn with<'c>(&mut self, pairs: &[(Term, Value)], context: &mut Context<'c>, visit: &mut Visit<'_, 'c>) -> ControlFlow<()> {
+    fn with<'c>(
+        &mut self,
+        pairs: &[(Term, Value)],
+        context: &mut Context<'c>,
+        visit: &mut Visit<'_, 'c>,
+    ) -> ControlFlow<()> {
         let Some((&(term, value), rest)) = pairs.split_first() else { return self.run(context, visit) };
         match (self.value(term), term.variable()) {
             (Some(known), _) if known == value => self.with(rest, context, visit),
@@ -103,7 +121,9 @@ impl Search<'_> {
     fn evaluate(&self, condition: &Condition, context: &mut Context<'_>) -> Option<Option<(Term, Value)>> {
         let read = |variable: Variable| self.bindings[variable.index()];
         let mut relates = |term: &Term, relation: Relation, expr: &Expr| {
-            context.evaluate(expr, &read).is_ok_and(|right| relation.holds(term.value(&self.bindings), right, context.symbols) == Some(true))
+            context
+                .evaluate(expr, &read)
+                .is_ok_and(|right| relation.holds(term.value(&self.bindings), right, context.symbols) == Some(true))
         };
         let holds = match &condition.kind {
             ConditionKind::Compare(term, relation, expr) => relates(term, *relation, expr),
@@ -113,7 +133,9 @@ impl Search<'_> {
             ConditionKind::Aggregate { result, aggregation, operand, conditions } => {
                 let (mut numbers, mut count) = (Numbers::default(), 0);
                 let _ = search(conditions, &self.bindings, self.memory, context, &mut |solution, context| {
-                    let number = operand.as_ref().map(|operand| context.evaluate(operand, &|variable| solution.bindings[variable.index()]));
+                    let number = operand
+                        .as_ref()
+                        .map(|operand| context.evaluate(operand, &|variable| solution.bindings[variable.index()]));
                     if let Ok(number) = number.transpose()
                         && number.is_none_or(|number| number.as_float().is_some())
                     {
@@ -125,7 +147,9 @@ impl Search<'_> {
                 return Some(Some((*result, numbers.aggregate(*aggregation, count).ok()??)));
             }
             kind => {
-                let mut has_match = |branch: &Vec<Condition>| search(branch, &self.bindings, self.memory, context, &mut |_, _| ControlFlow::Break(())).is_break();
+                let mut has_match = |branch: &Vec<Condition>| {
+                    search(branch, &self.bindings, self.memory, context, &mut |_, _| ControlFlow::Break(())).is_break()
+                };
                 condition.branches().iter().any(&mut has_match) == matches!(kind, ConditionKind::Any(_))
             }
         };

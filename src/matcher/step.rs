@@ -52,9 +52,18 @@ impl Formula {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Check {
     /// With `strict`, values that cannot be compared are an error.
-    Compare { left: Operand, relation: Relation, right: Operand, strict: bool },
+    Compare {
+        left: Operand,
+        relation: Relation,
+        right: Operand,
+        strict: bool,
+    },
     /// Holds if the relation holds for any of the options.
-    AnyOption { left: Operand, relation: Relation, options: Vec<Formula> },
+    AnyOption {
+        left: Operand,
+        relation: Relation,
+        options: Vec<Formula>,
+    },
     Test(Formula),
     /// Holds unless the inner check is plainly false.
     Lenient(Box<Check>),
@@ -62,12 +71,20 @@ pub(super) enum Check {
     Fails(Box<Check>),
 }
 
+/// What the objects of a view may hang from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Owners {
+    Top,
+    States,
+    /// For a Soar condition whose object nothing binds. Such a view has no attributes.
+    Anything,
+}
+
 /// The objects that fit a pattern.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct View {
     pub kind: Symbol,
-    /// Whether objects that hang from a subgoal are left out.
-    pub top_only: bool,
+    pub owners: Owners,
     /// Those with a constant come first.
     pub attributes: Vec<Symbol>,
     pub constants: SmallVec<[Value; 2]>,
@@ -87,15 +104,26 @@ pub(super) enum Operation {
     Filter,
     View(View),
     /// The operands are read from the parent token. `None` binds.
-    Follow { object: Operand, attribute: Option<Operand>, value: Option<Operand> },
+    Follow {
+        object: Operand,
+        attribute: Option<Operand>,
+        value: Option<Operand>,
+    },
     /// Pairs a token with each row of the view whose columns equal the token's values.
-    Join { view: Box<Step>, left: Vec<Location>, right: Vec<Location> },
+    Join {
+        view: Box<Step>,
+        left: Vec<Location>,
+        right: Vec<Location>,
+    },
     /// Pairs a token with each token of another factor.
     Cross(NodeId),
     /// The formula reads the parent token.
     Compute(Formula),
     /// Makes a cell for each token. The branches hang from it, and so does its `Open`, which always comes next.
-    Gate { kind: GateKind, branches: Vec<Vec<Step>> },
+    Gate {
+        kind: GateKind,
+        branches: Vec<Vec<Step>>,
+    },
     Open,
 }
 

@@ -16,8 +16,6 @@ handle!(TokenId);
 handle!(RowId);
 handle!(ValueId);
 
-pub(super) const ROOT_TOKEN: TokenId = TokenId(0);
-
 /// What a token adds to its parent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Content {
@@ -155,7 +153,9 @@ impl State {
         match field {
             Field::Computed => self.values[ValueId(right)],
             Field::Attribute => memory.attribute_value(memory[ElementId(right)].attribute),
-            Field::Row(OWNER_COLUMN) | Field::Joined(OWNER_COLUMN) => memory.id(memory[self.element(right, field)].object).into(),
+            Field::Row(OWNER_COLUMN) | Field::Joined(OWNER_COLUMN) => {
+                memory.id(memory[self.element(right, field)].object).into()
+            }
             _ => memory[self.element(right, field)].value,
         }
     }

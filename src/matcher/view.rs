@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Pass;
 use super::network::NodeId;
 use super::retract::row_object;
-use super::step::View;
+use super::step::{Owners, View};
 use super::tokens::{Content, Row, TokenId};
 use crate::arena::Handle;
 use crate::memory::working::{Attribute, ElementId, Place};
@@ -18,11 +18,12 @@ use crate::value::{ObjectId, Symbol, Value};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shapes {
     by_kind: FxHashMap<Attribute, Vec<Shape>>,
+    has_loose_views: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Shape {
-    top_only: bool,
+    owners: Owners,
     attributes: Vec<Attribute>,
     constant_count: usize,
     views: FxHashMap<SmallVec<[Value; 2]>, SmallVec<[NodeId; 2]>>,
@@ -31,11 +32,11 @@ struct Shape {
 impl Shape {
     fn of(view: &View) -> Self {
         let attributes = view.attributes.iter().copied().map(Attribute::of).collect();
-        Self { top_only: view.top_only, attributes, constant_count: view.constants.len(), views: FxHashMap::default() }
+        Self { owners: view.owners, attributes, constant_count: view.constants.len(), views: FxHashMap::default() }
     }
 
     fn fits(&self, view: &View) -> bool {
-        (self.top_only, self.constant_count) == (view.top_only, view.constants.len())
+        (self.owners, self.constant_count) == (view.owners, view.constants.len())
             && self.attributes.iter().copied().eq(view.attributes.iter().copied().map(Attribute::of))
     }
 
@@ -50,6 +51,7 @@ impl Shapes {
     }
 
     pub fn add(&mut self, view: &View, node: NodeId) {
+        self.has_loose_views |= view.owners == Owners::Anything;
         let shapes = self.by_kind.entry(Attribute::of(view.kind)).or_default();
         let place = shapes.iter().position(|shape| shape.fits(view)).unwrap_or_else(|| {
             shapes.push(Shape::of(view));
@@ -84,15 +86,17 @@ impl Pass<'_, '_> {
         let (memory, shapes) = (self.memory, &self.network.shapes);
         let element = &memory[id];
         let shapes_of = |mount: ElementId| shapes.by_kind.get(&memory[mount].attribute).into_iter().flatten();
-        if element.is_mount {
-            return shapes_of(id).for_each(|shape| self.add_rows(shape, id, None));
+        if element.is_mount || shapes.has_loose_views {
+            shapes_of(id).for_each(|shape| self.add_rows(shape, id, None));
         }
         for mount in memory.mounts(element.object) {
             if !self.state.notes.get(mount).in_views {
                 continue;
             }
             for shape in shapes_of(mount) {
-                for column in (0..shape.attributes.len()).filter(|&column| shape.attributes[column] == element.attribute) {
+                for column in
+                    (0..shape.attributes.len()).filter(|&column| shape.attributes[column] == element.attribute)
+                {
                     self.add_rows(shape, mount, Some(Newcomer { element: id, column }));
                 }
             }
@@ -106,22 +110,35 @@ impl Pass<'_, '_> {
         shape.add(view, node);
         let states = memory.slot(Place(ObjectId::GOALS.index), Attribute::of(Symbol::GOAL));
         let roots = states.filter_map(|state| memory.place(memory[state].value)).chain([Place(ObjectId::FRAMES.index)]);
-        for mount in roots.flat_map(|root| memory.slot(root, Attribute::of(view.kind))) {
-            if memory[mount].is_mount {
-                self.add_rows(&shape, mount, None);
-            }
+        let owners: Vec<Place> =
+            if view.owners == Owners::Anything { memory.objects().collect() } else { roots.collect() };
+        for mount in owners.into_iter().flat_map(|owner| memory.slot(owner, Attribute::of(view.kind))) {
+            self.add_rows(&shape, mount, None);
         }
     }
 
     #[inline]
     fn add_rows(&mut self, shape: &Shape, mount: ElementId, newcomer: Option<Newcomer>) {
-        if !shape.top_only || self.memory[self.memory[mount].object].level == 0 {
+        let element = &self.memory[mount];
+        let fits = match shape.owners {
+            Owners::Top => element.is_mount && self.memory[element.object].level == 0,
+            Owners::States => element.is_mount,
+            Owners::Anything => true,
+        };
+        if fits {
             self.complete_row(shape, row_object(self.memory, mount), &mut smallvec![mount], newcomer, &[]);
         }
     }
 
     /// Tries each value of the next attribute. `views` are those that want the constants, once these are chosen.
-    fn complete_row<'s>(&mut self, shape: &'s Shape, object: Place, row: &mut Row, newcomer: Option<Newcomer>, mut views: &'s [NodeId]) {
+    fn complete_row<'s>(
+        &mut self,
+        shape: &'s Shape,
+        object: Place,
+        row: &mut Row,
+        newcomer: Option<Newcomer>,
+        mut views: &'s [NodeId],
+    ) {
         let (memory, column) = (self.memory, row.len() - 1);
         if column == shape.constant_count {
             let constants: SmallVec<[Value; 2]> = row[1..].iter().map(|&element| memory[element].value).collect();
@@ -151,7 +168,9 @@ impl Pass<'_, '_> {
         let stored = self.state.rows.reuse();
         self.state.rows[stored].clear();
         self.state.rows[stored].extend_from_slice(row);
-        let Some(token) = self.offer(view, TokenId::NONE, Content::Row, stored.0) else { return self.state.rows.free(stored) };
+        let Some(token) = self.offer(view, TokenId::NONE, Content::Row, stored.0) else {
+            return self.state.rows.free(stored);
+        };
         let head = std::mem::replace(self.state.rows_of.entry(object), token);
         self.state.tokens.link(token, head, |token| &mut token.same_right);
     }

@@ -1,3 +1,5 @@
 //! The three memories: working, semantic and episodic.
 
 pub(crate) mod episodic;
+pub(crate) mod semantic;
+pub(crate) mod working;

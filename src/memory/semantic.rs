@@ -51,7 +51,8 @@ impl SemanticMemory {
 
     /// Replaces the slots that are named.
     pub fn remember(&mut self, name: Value, slots: &[(Value, Value)], memory: &mut WorkingMemory) {
-        let slots: Vec<_> = slots.iter().map(|&(attribute, value)| (memory.intern_attribute(attribute), value)).collect();
+        let slots: Vec<_> =
+            slots.iter().map(|&(attribute, value)| (memory.intern_attribute(attribute), value)).collect();
         let own = &mut self.entry(name, memory).own;
         own.retain(|(attribute, _)| slots.iter().all(|(replaced, _)| replaced != attribute));
         own.extend(slots);
@@ -65,7 +66,9 @@ impl SemanticMemory {
         let frame = |(&name, entry): (&Value, &Entry)| {
             let mut slots = Scene { objects: vec![SceneObject::default()] };
             for &(attribute, value) in &entry.own {
-                let value = value.as_object().map_or(value, |object| slots.append(memory.scene_of(object, super::working::Moment::Now)).into());
+                let value = value
+                    .as_object()
+                    .map_or(value, |object| slots.append(memory.scene_of(object, super::working::Moment::Now)).into());
                 slots.objects[0].slots.push((memory.attribute_value(attribute), value));
             }
             Frame { name, parents: entry.parents.clone(), slots }
@@ -96,14 +99,16 @@ impl SemanticMemory {
 
     fn mirror(&self, name: Value, memory: &mut WorkingMemory) {
         let mirror = self.frames[&name].mirror;
-        let mut wanted: IndexSet<(Attribute, Value), FxBuildHasher> = IndexSet::from_iter([(Attribute::of(Symbol::NAME), name)]);
+        let mut wanted: IndexSet<(Attribute, Value), FxBuildHasher> =
+            IndexSet::from_iter([(Attribute::of(Symbol::NAME), name)]);
         for ancestor in self.lineage(name, |entry| &entry.parents) {
             let hidden: rustc_hash::FxHashSet<Attribute> = wanted.iter().map(|slot| slot.0).collect();
             wanted.extend(self.frames[&ancestor].own.iter().filter(|(attribute, _)| !hidden.contains(attribute)));
             wanted.extend((ancestor != name).then_some((Attribute::of(Symbol::IS), ancestor)));
         }
         let is_stale = |&element: &ElementId| {
-            memory[element].tenure == super::working::Tenure::Lasting && !wanted.contains(&(memory[element].attribute, memory[element].value))
+            memory[element].tenure == super::working::Tenure::Lasting
+                && !wanted.contains(&(memory[element].attribute, memory[element].value))
         };
         for element in memory.elements_of(mirror).filter(is_stale).collect::<Vec<_>>() {
             memory.remove(element);

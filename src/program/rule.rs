@@ -73,16 +73,17 @@ impl Rule {
     }
 
     /// Numbers the variables in the order of their first mention, and drops those that have none.
-    pub fn renumber(&mut self) {
-        let names = std::mem::take(&mut self.variables);
-        let mut numbers = vec![None; names.len()];
+    /// Returns the old number of each.
+    pub fn renumber(&mut self) -> Vec<Variable> {
+        let mut numbers = vec![None; self.variables.len()];
         let mut kept = Vec::new();
         self.substitute(&mut |variable| {
             Term::Variable(*numbers[variable.index()].get_or_insert_with(|| {
-                kept.push(Arc::clone(&names[variable.index()]));
+                kept.push(variable);
                 Variable(kept.len() as u32 - 1)
             }))
         });
-        self.variables = kept;
+        self.variables = kept.iter().map(|old| Arc::clone(&self.variables[old.index()])).collect();
+        kept
     }
 }

@@ -39,7 +39,8 @@ impl Blocks {
 impl Ledger {
     pub fn block(&mut self, triple: Triple, backing: Backing, memory: &mut WorkingMemory) {
         let (place, attribute, value) = triple;
-        let fresh = || Block { object: memory.id(place), attribute, value, holders: 0, waiting: Vec::new(), lasts: false };
+        let fresh =
+            || Block { object: memory.id(place), attribute, value, holders: 0, waiting: Vec::new(), lasts: false };
         let id = *self.blocks.by_triple.entry(triple).or_insert_with(|| self.blocks.all.insert(fresh()));
         self.blocks.all[id].holders += 1;
         self.add_support(Claim::Block(id), backing);
@@ -69,7 +70,9 @@ impl Ledger {
         }
         if let Some(&id) = self.blocks.by_triple.get(&triple) {
             self.blocks.all[id].lasts = false;
-            std::mem::take(&mut self.blocks.all[id].waiting).into_iter().for_each(|support| self.drop_support(support, memory));
+            std::mem::take(&mut self.blocks.all[id].waiting)
+                .into_iter()
+                .for_each(|support| self.drop_support(support, memory));
         }
     }
 
@@ -86,7 +89,8 @@ impl Ledger {
             self.assert(triple, Backing::LASTING, memory);
         }
         for support in waiting {
-            let backing = Backing { firing: self.supports[support].firing, record: self.supports[support].record, lasts: false };
+            let backing =
+                Backing { firing: self.supports[support].firing, record: self.supports[support].record, lasts: false };
             self.records.retain(backing.record);
             self.drop_support(support, memory);
             if place.is_some() {

@@ -37,7 +37,10 @@ impl Dependencies {
     /// The highest subgoal that depended on one of the elements just removed.
     #[inline]
     pub fn undermined(&mut self, memory: &WorkingMemory) -> Option<Level> {
-        let marked = memory.removed.iter().filter_map(|&element| self.dependant.get(element).and_then(|_| self.dependant.entry(element).take()));
+        let marked = memory
+            .removed
+            .iter()
+            .filter_map(|&element| self.dependant.get(element).and_then(|_| self.dependant.entry(element).take()));
         marked.filter_map(|subgoal| memory.level(subgoal)).min()
     }
 }

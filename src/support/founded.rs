@@ -63,7 +63,9 @@ impl Prover {
         grounds_of: &mut dyn FnMut(&Firing, &mut Grounds),
     ) -> Vec<ElementId> {
         let (mut search, mut grounds) = (Search::default(), Grounds::default());
-        search.nodes.insert(Goal::Element(element), Node { proved: self.proved.contains(&element), needed_by: Vec::new() });
+        search
+            .nodes
+            .insert(Goal::Element(element), Node { proved: self.proved.contains(&element), needed_by: Vec::new() });
         let mut next = 0;
         while let Some((&goal, _)) = search.nodes.get_index(next).filter(|_| !search.nodes[0].proved) {
             if let Goal::Element(fact) = goal {
@@ -88,7 +90,12 @@ impl Prover {
     }
 
     /// `None` if it has yet to be worked out whether an element can be built on.
-    fn standing(&self, element: ElementId, memory: &WorkingMemory, is_excluded: &dyn Fn(ElementId) -> bool) -> Option<bool> {
+    fn standing(
+        &self,
+        element: ElementId,
+        memory: &WorkingMemory,
+        is_excluded: &dyn Fn(ElementId) -> bool,
+    ) -> Option<bool> {
         if element.is_some() && (!memory[element].alive || is_excluded(element)) {
             return Some(false);
         }
@@ -97,16 +104,31 @@ impl Prover {
 }
 
 impl Search {
-    fn add_support(&mut self, head: usize, support: SupportId, grounds: &Grounds, standing: &dyn Fn(ElementId) -> Option<bool>) {
+    fn add_support(
+        &mut self,
+        head: usize,
+        support: SupportId,
+        grounds: &Grounds,
+        standing: &dyn Fn(ElementId) -> Option<bool>,
+    ) {
         let open = |elements: &[ElementId]| -> Option<Vec<Goal>> {
             let is_possible = elements.iter().all(|&element| standing(element) != Some(false));
-            is_possible.then(|| elements.iter().filter(|&&element| standing(element).is_none()).map(|&element| Goal::Element(element)).collect())
+            is_possible.then(|| {
+                elements
+                    .iter()
+                    .filter(|&&element| standing(element).is_none())
+                    .map(|&element| Goal::Element(element))
+                    .collect()
+            })
         };
         let Some(mut body) = open(&grounds.elements) else { return };
         for witnesses in &grounds.choices {
             let choice = Goal::Choice(self.nodes.len());
             let (place, _) = self.nodes.insert_full(choice, Node::default());
-            witnesses.iter().filter_map(|witness| open(witness)).for_each(|witness| self.add_clause(place, SupportId::NONE, witness));
+            witnesses
+                .iter()
+                .filter_map(|witness| open(witness))
+                .for_each(|witness| self.add_clause(place, SupportId::NONE, witness));
             body.push(choice);
         }
         self.add_clause(head, support, body);

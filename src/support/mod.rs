@@ -161,7 +161,9 @@ impl Ledger {
     }
 
     pub fn claims_of(&self, firing: FiringId) -> impl Iterator<Item = Claim> {
-        self.supports.list(self.firings[firing].supports, |support| support.of_firing.next).map(|support| self.supports[support].claim)
+        self.supports
+            .list(self.firings[firing].supports, |support| support.of_firing.next)
+            .map(|support| self.supports[support].claim)
     }
 
     /// The firings of rules that hold this element up.
@@ -172,7 +174,13 @@ impl Ledger {
     #[inline]
     fn add_support(&mut self, claim: Claim, Backing { firing, record, .. }: Backing) -> SupportId {
         self.records.retain(record);
-        let support = self.supports.insert(Support { claim, firing, record, of_firing: Links::default(), of_claim: Links::default() });
+        let support = self.supports.insert(Support {
+            claim,
+            firing,
+            record,
+            of_firing: Links::default(),
+            of_claim: Links::default(),
+        });
         let head = std::mem::replace(&mut self.firings[firing].supports, support);
         self.supports.link(support, head, |support| &mut support.of_firing);
         support
@@ -219,10 +227,6 @@ impl Ledger {
         }
     }
 
-    pub fn suspect(&mut self, element: ElementId) {
-        self.suspects.push(element);
-    }
-
     pub fn has_suspects(&self) -> bool {
         !self.suspects.is_empty()
     }
@@ -243,7 +247,9 @@ impl Ledger {
     }
 
     pub fn remove(&mut self, id: ElementId, memory: &mut WorkingMemory, may_return: bool) {
-        let &crate::memory::working::Element { object, attribute, value, tag, alive: true, .. } = &memory[id] else { return };
+        let &crate::memory::working::Element { object, attribute, value, tag, alive: true, .. } = &memory[id] else {
+            return;
+        };
         if may_return {
             self.limbo.insert((object, attribute, value), tag);
         }
@@ -277,11 +283,15 @@ impl Ledger {
         while memory[element].tenure == Tenure::Part {
             let object = memory[element].object;
             let is_home = |&mount: &ElementId| memory[mount].attribute.symbol() == memory.keyed_kind(object);
-            let Some(link) = memory.mounts(object).find(is_home).or(memory.anchor(object)) else { return RecordId::NONE };
+            let Some(link) = memory.mounts(object).find(is_home).or(memory.anchor(object)) else {
+                return RecordId::NONE;
+            };
             element = link;
         }
         let level = memory[memory[element].object].level;
         let recorded = self.supports_of(element).filter(|support| support.record.is_some());
-        recorded.min_by_key(|support| self.firings[support.firing].level.abs_diff(level)).map_or(RecordId::NONE, |support| support.record)
+        recorded
+            .min_by_key(|support| self.firings[support.firing].level.abs_diff(level))
+            .map_or(RecordId::NONE, |support| support.record)
     }
 }

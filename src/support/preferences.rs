@@ -29,7 +29,9 @@ impl Subject {
         match self {
             Self::Value(value) => *value == operator,
             Self::Described(description) => memory.place(operator).is_some_and(|operator| {
-                let has = |&(attribute, value): &(Value, Value)| memory.attribute(attribute).and_then(|attribute| memory.find(operator, attribute, value)).is_some();
+                let has = |&(attribute, value): &(Value, Value)| {
+                    memory.attribute(attribute).and_then(|attribute| memory.find(operator, attribute, value)).is_some()
+                };
                 has(&(Symbol::NAME.into(), description.name.into())) && description.slots.iter().all(has)
             }),
         }
@@ -146,8 +148,14 @@ impl Ledger {
     pub fn mark_dismissed(&mut self, state: Place, dismissed: &Subject, backing: Backing, memory: &mut WorkingMemory) {
         let suggested = Attribute::of(Symbol::SUGGESTED);
         let operators: smallvec::SmallVec<[Value; 4]> = match dismissed {
-            Subject::Value(operator) => memory.find(state, suggested, *operator).map(|_| *operator).into_iter().collect(),
-            Subject::Described(_) => memory.slot(state, suggested).map(|element| memory[element].value).filter(|&operator| dismissed.covers(operator, memory)).collect(),
+            Subject::Value(operator) => {
+                memory.find(state, suggested, *operator).map(|_| *operator).into_iter().collect()
+            }
+            Subject::Described(_) => memory
+                .slot(state, suggested)
+                .map(|element| memory[element].value)
+                .filter(|&operator| dismissed.covers(operator, memory))
+                .collect(),
         };
         for operator in operators {
             self.assert((state, Attribute::of(Symbol::DISMISSED), operator), backing, memory);
@@ -156,7 +164,10 @@ impl Ledger {
 
     /// The same for an operator that is newly suggested, and the dismissals that there are now.
     pub fn mark_if_dismissed(&mut self, state: Place, operator: Value, memory: &mut WorkingMemory) {
-        let dismissals = self.preferences.list(memory[state].level, 0).filter(|&id| self.preference(id).operator.covers(operator, memory));
+        let dismissals = self
+            .preferences
+            .list(memory[state].level, 0)
+            .filter(|&id| self.preference(id).operator.covers(operator, memory));
         for id in dismissals.collect::<smallvec::SmallVec<[PreferenceId; 4]>>() {
             let support = self.preference_support(id);
             let backing = Backing { firing: support.firing, record: support.record, lasts: false };

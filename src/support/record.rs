@@ -148,7 +148,13 @@ impl Records {
             if record.users == 0 {
                 record.rule = None;
                 record.bindings.clear();
-                self.unused.extend(record.premises.drain(..).filter_map(|premise| premise.source.get()).chain(record.reasons.drain(..)));
+                self.unused.extend(
+                    record
+                        .premises
+                        .drain(..)
+                        .filter_map(|premise| premise.source.get())
+                        .chain(record.reasons.drain(..)),
+                );
                 self.all.free(id);
             }
         }

@@ -31,7 +31,14 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub fn new(level: Level) -> Self {
-        Self { level, steps: IndexSet::default(), grounds: Vec::new(), outer_groups: Vec::new(), local_groups: Vec::new(), bar: None }
+        Self {
+            level,
+            steps: IndexSet::default(),
+            grounds: Vec::new(),
+            outer_groups: Vec::new(),
+            local_groups: Vec::new(),
+            bar: None,
+        }
     }
 
     /// Adds a firing, and the local ones behind it.
@@ -41,7 +48,8 @@ impl Trace {
         while let Some(&id) = self.steps.get_index(step) {
             let record = &records[id];
             self.bar = self.bar.or(record.bar);
-            for (place, premise) in record.premises.iter().enumerate().filter(|(_, premise)| premise.element.is_some()) {
+            for (place, premise) in record.premises.iter().enumerate().filter(|(_, premise)| premise.element.is_some())
+            {
                 if premise.level < self.level {
                     self.grounds.push(Cited { step, place });
                 } else {
@@ -51,7 +59,11 @@ impl Trace {
             self.steps.extend(&record.reasons);
             let conditions = record.rule.iter().flat_map(|rule| rule.conditions.iter().enumerate());
             for (place, group) in conditions.filter(|(_, condition)| !condition.branches().is_empty()) {
-                let groups = if is_local(group, &record.bindings, self.level, memory) { &mut self.local_groups } else { &mut self.outer_groups };
+                let groups = if is_local(group, &record.bindings, self.level, memory) {
+                    &mut self.local_groups
+                } else {
+                    &mut self.outer_groups
+                };
                 groups.push(Cited { step, place });
             }
             step += 1;
@@ -65,7 +77,11 @@ impl Trace {
     /// The outer elements, once each.
     pub fn distinct_grounds(&self, records: &Records) -> Vec<Premise> {
         let mut seen = FxHashSet::default();
-        self.grounds.iter().map(|&cited| self.premise(cited, records)).filter(|premise| seen.insert(premise.tag)).collect()
+        self.grounds
+            .iter()
+            .map(|&cited| self.premise(cited, records))
+            .filter(|premise| seen.insert(premise.tag))
+            .collect()
     }
 
     /// The outer groups with their bindings filled in, as the conditions of one rule.
@@ -75,9 +91,12 @@ impl Trace {
         for cited in &self.outer_groups {
             let record = &records[self.steps[cited.step]];
             let Some(rule) = &record.rule else { continue };
-            let (mut group, mut inner) = (rule.conditions[cited.place].clone(), IndexSet::<_, FxBuildHasher>::default());
+            let (mut group, mut inner) =
+                (rule.conditions[cited.place].clone(), IndexSet::<_, FxBuildHasher>::default());
             group.substitute(&mut |variable| match record.bindings[variable.index()] {
-                value if value == Value::UNBOUND => crate::program::Variable(inner.insert_full(variable).0 as u32).into(),
+                value if value == Value::UNBOUND => {
+                    crate::program::Variable(inner.insert_full(variable).0 as u32).into()
+                }
                 value => Term::Constant(value),
             });
             ground.variables.resize(ground.variables.len().max(inner.len()), Default::default());
@@ -108,7 +127,9 @@ fn is_local(group: &Condition, bindings: &[Value], level: Level, memory: &Workin
     group.walk(&mut |condition| {
         if let Some([object, _, value]) = condition.as_element() {
             let object = if object == Term::GOALS { value } else { object }.value(bindings);
-            local |= object != Value::UNBOUND && object.as_object().is_some() && memory.level(object).is_none_or(|own| own >= level);
+            local |= object != Value::UNBOUND
+                && object.as_object().is_some()
+                && memory.level(object).is_none_or(|own| own >= level);
         }
     });
     local

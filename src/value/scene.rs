@@ -27,7 +27,8 @@ impl Scene {
     /// Adds another scene's objects as nested ones, and returns the first of them.
     pub fn append(&mut self, other: Self) -> ObjectId {
         let offset = self.objects.len() as u32;
-        let shift = |value: Value| value.as_object().map_or(value, |object| ObjectId::first(object.index + offset).into());
+        let shift =
+            |value: Value| value.as_object().map_or(value, |object| ObjectId::first(object.index + offset).into());
         self.objects.extend(other.objects.into_iter().map(|object| SceneObject {
             kind: None,
             slots: object.slots.into_iter().map(|(attribute, value)| (shift(attribute), shift(value))).collect(),

@@ -10,7 +10,7 @@ use crate::matcher::Mark;
 use crate::memory::working::{Attribute, ElementId, Place, Tenure};
 use crate::program::{Diagnostic, Span, Stance};
 use crate::support::{Backing, Firing, FiringId};
-use crate::value::{Symbol, Value};
+use crate::value::Symbol;
 
 impl Engine {
     fn span_of(&self, member: usize, effect: &Effect) -> Span {
@@ -21,14 +21,28 @@ impl Engine {
     pub(in crate::engine) fn validate(&self) -> Result<(), Stop> {
         let (memory, wave) = (&self.memory, &self.wave);
         let mut sets = SmallVec::<[(Place, Attribute, usize, &Effect); 8]>::new();
-        for (member, effect) in wave.members.iter().enumerate().flat_map(|(place, member)| wave.effects[member.effects.clone()].iter().map(move |effect| (place, effect))) {
-            let is_held = |&element: &ElementId| memory[element].tenure != Tenure::Lasting || self.ledger.holders(element).next().is_some();
+        for (member, effect) in
+            wave.members.iter().enumerate().flat_map(|(place, member)| {
+                wave.effects[member.effects.clone()].iter().map(move |effect| (place, effect))
+            })
+        {
+            let is_held = |&element: &ElementId| {
+                memory[element].tenure != Tenure::Lasting || self.ledger.holders(element).next().is_some()
+            };
             let (object, held) = match effect.change {
                 Change::Add((object, ..)) => (object, None),
-                Change::Remove((object, attribute, value)) => (object, memory.find(object, attribute, value).filter(is_held)),
+                Change::Remove((object, attribute, value)) => {
+                    (object, memory.find(object, attribute, value).filter(is_held))
+                }
                 Change::Set(object, attribute, ref values) => {
                     sets.push((object, attribute, member, effect));
-                    (object, memory.slot(object, attribute).filter(|&element| !values.contains(&memory[element].value)).find(is_held))
+                    (
+                        object,
+                        memory
+                            .slot(object, attribute)
+                            .filter(|&element| !values.contains(&memory[element].value))
+                            .find(is_held),
+                    )
                 }
                 Change::Discard(object) => (object, None),
                 Change::Outcome(..) if self.select.last_operator.is_none() => {
@@ -46,17 +60,28 @@ impl Engine {
 
     #[cold]
     fn held_error(&self, member: usize, effect: &Effect, object: Place, element: Option<ElementId>) -> Stop {
-        let mut link = element.or_else(|| self.memory.mounts(object).find(|&mount| self.ledger.holders(mount).next().is_some())).or(self.memory.anchor(object));
-        let holder = std::iter::from_fn(|| link.inspect(|&current| link = self.memory.anchor(self.memory[current].object)))
-            .find_map(|link| self.ledger.holders(link).map(|firing| firing.rule).min());
+        let mut link = element
+            .or_else(|| self.memory.mounts(object).find(|&mount| self.ledger.holders(mount).next().is_some()))
+            .or(self.memory.anchor(object));
+        let holder =
+            std::iter::from_fn(|| link.inspect(|&current| link = self.memory.anchor(self.memory[current].object)))
+                .find_map(|link| self.ledger.holders(link).map(|firing| firing.rule).min());
         let fact = self.describe(self.memory.id(object).into());
         let cause = match holder {
             Some(holder) => format!("it changes `{fact}`, which rule `{}` is holding", self.rules[holder].rule.name),
             None => format!("it changes `{fact}`, which was derived"),
         };
-        let Stop::Error(error) = self.error_in(self.wave.members[member].rule, self.span_of(member, effect), &cause, false) else { return Stop::Halted };
+        let Stop::Error(error) =
+            self.error_in(self.wave.members[member].rule, self.span_of(member, effect), &cause, false)
+        else {
+            return Stop::Halted;
+        };
         let span = holder.map_or(Span::NOWHERE, |holder| self.rules[holder].rule.name_span);
-        Stop::Error(error.at(&self.environment.vocabulary.sources, span, "held by this rule").help("change the facts that it follows from instead"))
+        Stop::Error(
+            error
+                .at(&self.environment.vocabulary.sources, span, "held by this rule")
+                .help("change the facts that it follows from instead"),
+        )
     }
 
     fn check_sets(&self, sets: &[(Place, Attribute, usize, &Effect)]) -> Result<(), Stop> {
@@ -74,9 +99,17 @@ impl Engine {
                 let name = |member: usize| &self.rules[self.wave.members[member].rule].rule.name;
                 let attribute = self.spell(self.memory.attribute_value(attribute));
                 let sources = &self.environment.vocabulary.sources;
-                let error = Diagnostic::error(format!("rules `{}` and `{}` set `{attribute}` to different values at once", name(other_member), name(member)))
-                    .at(sources, self.span_of(member, effect), format!("this sets it to {}", self.spell_all(these)))
-                    .at(sources, self.span_of(other_member, other), format!("this sets it to {}", self.spell_all(those)));
+                let error = Diagnostic::error(format!(
+                    "rules `{}` and `{}` set `{attribute}` to different values at once",
+                    name(other_member),
+                    name(member)
+                ))
+                .at(sources, self.span_of(member, effect), format!("this sets it to {}", self.spell_all(these)))
+                .at(
+                    sources,
+                    self.span_of(other_member, other),
+                    format!("this sets it to {}", self.spell_all(those)),
+                );
                 return Err(Stop::Error(error));
             }
         }
@@ -90,8 +123,13 @@ impl Engine {
                 match effect.change {
                     Change::Remove(triple) => self.ledger.reject(triple, &mut self.memory),
                     Change::Set(object, attribute, ref values) => {
-                        let old = self.memory.slot(object, attribute).filter(|&element| !values.contains(&self.memory[element].value));
-                        old.collect::<SmallVec<[ElementId; 4]>>().into_iter().for_each(|element| self.ledger.withdraw(element, &mut self.memory));
+                        let old = self
+                            .memory
+                            .slot(object, attribute)
+                            .filter(|&element| !values.contains(&self.memory[element].value));
+                        old.collect::<SmallVec<[ElementId; 4]>>()
+                            .into_iter()
+                            .for_each(|element| self.ledger.withdraw(element, &mut self.memory));
                     }
                     _ => {}
                 }
@@ -113,8 +151,17 @@ impl Engine {
         let member = self.wave.members[place].clone();
         let mut firing = member.firing;
         if !member.lasts && !firing.is_some() {
-            let (signature, rule, matched, record, level) = (member.signature, member.rule, member.matched, member.record, member.level);
-            firing = self.ledger.open(Firing { signature, rule, matched, record, level, epoch: self.select.epoch, ..Firing::default() });
+            let (signature, rule, matched, record, level) =
+                (member.signature, member.rule, member.matched, member.record, member.level);
+            firing = self.ledger.open(Firing {
+                signature,
+                rule,
+                matched,
+                record,
+                level,
+                epoch: self.select.epoch,
+                ..Firing::default()
+            });
         }
         if member.matched.rule.is_some() {
             self.counts.firings += 1;
@@ -136,19 +183,31 @@ impl Engine {
                 Change::Add(triple @ (object, attribute, value)) => {
                     let newest = memory.now();
                     ledger.assert(triple, backing(memory[object].level), memory);
-                    if semantics.keys_objects && attribute == Attribute::of(Symbol::SUGGESTED) && memory.now() > newest {
+                    if semantics.keys_objects && attribute == Attribute::of(Symbol::SUGGESTED) && memory.now() > newest
+                    {
                         ledger.mark_if_dismissed(object, value, memory);
                     }
                 }
                 Change::Set(object, attribute, ref values) => {
-                    values.iter().for_each(|&value: &Value| drop(ledger.assert((object, attribute, value), backing(memory[object].level), memory)));
+                    for &value in values {
+                        ledger.assert((object, attribute, value), backing(memory[object].level), memory);
+                    }
                 }
                 Change::Remove(triple) if !member.lasts => ledger.block(triple, backing(0), memory),
                 Change::Prefer(ref preference) => {
-                    let backing = Backing { firing: firing.get().filter(|_| !member.lasts).unwrap_or(owner), record: member.record, lasts: false };
+                    let backing = Backing {
+                        firing: firing.get().filter(|_| !member.lasts).unwrap_or(owner),
+                        record: member.record,
+                        lasts: false,
+                    };
                     ledger.prefer(preference.clone(), backing);
                     if semantics.keys_objects && preference.stance == Stance::Dismiss {
-                        ledger.mark_dismissed(self.goals[preference.level as usize].place(), &preference.operator, backing, memory);
+                        ledger.mark_dismissed(
+                            self.goals[preference.level as usize].place(),
+                            &preference.operator,
+                            backing,
+                            memory,
+                        );
                     }
                 }
                 _ => {}
@@ -162,7 +221,10 @@ impl Engine {
         let (level, rule) = (self.wave.members[member].level, self.wave.members[member].rule);
         for place in self.wave.members[member].effects.clone() {
             let effect = &mut self.wave.effects[place];
-            if matches!(effect.change, Change::Add(_) | Change::Remove(_) | Change::Set(..) | Change::Discard(_) | Change::Prefer(_)) {
+            if matches!(
+                effect.change,
+                Change::Add(_) | Change::Remove(_) | Change::Set(..) | Change::Discard(_) | Change::Prefer(_)
+            ) {
                 continue;
             }
             let span = self.rules[rule].rule.actions[effect.action as usize].span;
@@ -170,17 +232,17 @@ impl Engine {
                 Change::Write(text) => self.write(&text),
                 Change::Report(row) => {
                     self.emit(level, |_| EventKind::Reported { row: row.clone() });
-                    self.outbox.reports.push(row);
+                    self.outbox.report(row);
                 }
                 Change::Remember(frame, slots) => self.semantic.remember(frame, &slots, &mut self.memory),
                 Change::Outcome(value, note) => self.store_outcome(level, value, note),
-                Change::Learn(rule) => drop(self.learn(*rule, crate::engine::Provenance::Template, level)),
+                Change::Learn(rule) => _ = self.learn(*rule, crate::engine::Provenance::Template, level),
                 Change::AllowLearning(level, allowed) => self.goal(level).allows_learning = Some(allowed),
                 Change::Fail(reason) => {
                     let error = Diagnostic::error(format!("rule `{}` failed: {reason}", self.rules[rule].rule.name));
                     self.requested_stop = Some(Stop::Failed(error.at(&self.environment.vocabulary.sources, span, "")));
                 }
-                Change::Halt => drop(self.requested_stop.get_or_insert(Stop::Halted)),
+                Change::Halt => _ = self.requested_stop.get_or_insert(Stop::Halted),
                 Change::Interrupt => self.phases.interrupted = true,
                 _ => {}
             }

@@ -68,7 +68,10 @@ impl Actor<'_> {
         self.effects.push(Effect { action: self.action, change });
     }
 
-    fn in_context<T>(&mut self, work: impl FnOnce(&mut Context<'_>, &dyn Fn(Variable) -> Value) -> Outcome<T>) -> Outcome<T> {
+    fn in_context<T>(
+        &mut self,
+        work: impl FnOnce(&mut Context<'_>, &dyn Fn(Variable) -> Value) -> Outcome<T>,
+    ) -> Outcome<T> {
         let (mut context, bindings) = (self.environment.context(self.memory), &*self.bindings);
         let result = work(&mut context, &|variable| bindings[variable.index()]);
         self.over_limit = context.over_limit;
@@ -100,7 +103,9 @@ impl Actor<'_> {
     #[inline]
     fn object(&self, term: Term) -> Outcome<Place> {
         let value = term.value(self.bindings);
-        self.memory.place(value).ok_or_else(|| format!("{} is not an object, so it has no attributes", self.show(value)))
+        self.memory
+            .place(value)
+            .ok_or_else(|| format!("{} is not an object, so it has no attributes", self.show(value)))
     }
 
     #[inline]
@@ -118,14 +123,20 @@ impl Actor<'_> {
     #[inline]
     fn perform(&mut self, action: &ActionKind) -> Outcome {
         let change = match action {
-            ActionKind::Let(variable, expr) => return self.value(expr).map(|value| self.bindings[variable.index()] = value),
+            ActionKind::Let(variable, expr) => {
+                return self.value(expr).map(|value| self.bindings[variable.index()] = value);
+            }
             ActionKind::Create { variable, mount, slots } => return self.create(*variable, *mount, slots),
             ActionKind::Add { object, attribute, value } => match self.triple(*object, attribute, value)? {
-                triple if self.is_operator_slot(triple) => Change::Add((triple.0, Attribute::of(Symbol::SUGGESTED), triple.2)),
+                triple if self.is_operator_slot(triple) => {
+                    Change::Add((triple.0, Attribute::of(Symbol::SUGGESTED), triple.2))
+                }
                 triple => Change::Add(triple),
             },
             ActionKind::Remove { object, attribute, value } => match self.triple(*object, attribute, value)? {
-                triple if self.is_operator_slot(triple) => self.preference(self.memory[triple.0].level, Stance::Dismiss, Subject::Value(triple.2), None),
+                triple if self.is_operator_slot(triple) => {
+                    self.preference(self.memory[triple.0].level, Stance::Dismiss, Subject::Value(triple.2), None)
+                }
                 triple => Change::Remove(triple),
             },
             ActionKind::Set { object, attribute, values } => {
@@ -134,7 +145,9 @@ impl Actor<'_> {
                 Change::Set(object, self.memory.intern_attribute(attribute), values)
             }
             ActionKind::Discard(object) => Change::Discard(self.object(*object)?),
-            ActionKind::Prefer { goal, stance, operator, referent } => return self.prefer(*goal, *stance, operator, referent.as_ref()),
+            ActionKind::Prefer { goal, stance, operator, referent } => {
+                return self.prefer(*goal, *stance, operator, referent.as_ref());
+            }
             ActionKind::SuggestLike { goal, operator } => return self.suggest_like(*goal, operator),
             other => return self.perform_outside_memory(other),
         };
@@ -145,7 +158,9 @@ impl Actor<'_> {
     fn perform_outside_memory(&mut self, action: &ActionKind) -> Outcome {
         let change = match action {
             ActionKind::Remember { frame, slots } => match self.value(frame)? {
-                object @ Value::Object(_) => return Err(format!("a frame is named by a symbol, but {} is an object", self.show(object))),
+                object @ Value::Object(_) => {
+                    return Err(format!("a frame is named by a symbol, but {} is an object", self.show(object)));
+                }
                 name => Change::Remember(name, self.slots(slots)?),
             },
             ActionKind::Outcome { value, note } => {
@@ -162,8 +177,12 @@ impl Actor<'_> {
                 Change::Report(row)
             }
             ActionKind::Fail(reason) => Change::Fail(self.text(std::slice::from_ref(reason))?),
-            ActionKind::Learn { name, template, captures } => Change::Learn(Box::new(self.fill_in(name, template, captures)?)),
-            ActionKind::AllowLearning { goal, allowed } => Change::AllowLearning(self.memory[self.object(*goal)?].level, *allowed),
+            ActionKind::Learn { name, template, captures } => {
+                Change::Learn(Box::new(self.fill_in(name, template, captures)?))
+            }
+            ActionKind::AllowLearning { goal, allowed } => {
+                Change::AllowLearning(self.memory[self.object(*goal)?].level, *allowed)
+            }
             ActionKind::Halt => Change::Halt,
             ActionKind::Interrupt => Change::Interrupt,
             _ => return Ok(()),
@@ -197,7 +216,9 @@ impl Actor<'_> {
             self.memory.keyed_object(mount, contents, level)
         } else {
             let object = self.memory.create(level);
-            contents.iter().for_each(|&(attribute, value)| self.push(Change::Add((Place(object.index), attribute, value))));
+            contents
+                .iter()
+                .for_each(|&(attribute, value)| self.push(Change::Add((Place(object.index), attribute, value))));
             object
         };
         if let Some((state, kind)) = mount {
@@ -209,9 +230,14 @@ impl Actor<'_> {
     fn suggest_like(&mut self, goal: Term, operator: &Expr) -> Outcome {
         let (state, operator) = (self.object(goal)?, self.value(operator)?);
         let memory = &*self.memory;
-        let contents = match memory.place(operator).filter(|&model| memory.keyed_kind(model) == Some(Symbol::SUGGESTED)) {
+        let contents = match memory.place(operator).filter(|&model| memory.keyed_kind(model) == Some(Symbol::SUGGESTED))
+        {
             Some(model) => {
-                let mut parts: Vec<_> = memory.elements_of(model).map(|element| &memory[element]).filter(|element| element.tenure == Tenure::Part).collect();
+                let mut parts: Vec<_> = memory
+                    .elements_of(model)
+                    .map(|element| &memory[element])
+                    .filter(|element| element.tenure == Tenure::Part)
+                    .collect();
                 parts.sort_unstable_by_key(|part| part.tag);
                 parts.into_iter().map(|part| (part.attribute, part.value)).collect()
             }
@@ -235,7 +261,9 @@ impl Actor<'_> {
         let state = self.object(goal)?;
         let has_named_operators = self.environment.settings().semantics.keys_objects;
         let operator = self.subject(operator, has_named_operators)?;
-        let referent = referent.map(|referent| self.subject(referent, has_named_operators && stance != Stance::Score)).transpose()?;
+        let referent = referent
+            .map(|referent| self.subject(referent, has_named_operators && stance != Stance::Score))
+            .transpose()?;
         if let (Stance::Score, Some(Subject::Value(term))) = (stance, &referent) {
             self.in_context(|context, _| context.number(*term, "`score`"))?;
         }
@@ -260,7 +288,13 @@ impl Actor<'_> {
         match value {
             _ if !is_operator => Ok(Subject::Value(value)),
             Value::Symbol(name) => Ok(described(name, Vec::new())),
-            _ if self.memory.place(value).is_some_and(|object| self.memory.keyed_kind(object) == Some(Symbol::SUGGESTED)) => Ok(Subject::Value(value)),
+            _ if self
+                .memory
+                .place(value)
+                .is_some_and(|object| self.memory.keyed_kind(object) == Some(Symbol::SUGGESTED)) =>
+            {
+                Ok(Subject::Value(value))
+            }
             _ => Err(format!("{} is not an operator", self.show(value))),
         }
     }
@@ -269,17 +303,32 @@ impl Actor<'_> {
     fn level_of(&self, operator: &Subject, own: Level) -> Level {
         let (memory, suggested) = (&*self.memory, Attribute::of(Symbol::SUGGESTED));
         if let Some(object) = operator.value().and_then(|operator| memory.place(operator)) {
-            return memory.mounts(object).find(|&mount| memory[mount].attribute == suggested).map_or(own, |mount| memory[memory[mount].object].level);
+            return memory
+                .mounts(object)
+                .find(|&mount| memory[mount].attribute == suggested)
+                .map_or(own, |mount| memory[memory[mount].object].level);
         }
-        let has_one = |&level: &Level| memory.slot(self.goals[level as usize].place(), suggested).any(|element| operator.covers(memory[element].value, memory));
-        let suggests_one = || self.effects.iter().any(|effect| matches!(effect.change, Change::Add((_, attribute, value)) if attribute == suggested && operator.covers(value, memory)));
+        let has_one = |&level: &Level| {
+            memory
+                .slot(self.goals[level as usize].place(), suggested)
+                .any(|element| operator.covers(memory[element].value, memory))
+        };
+        let suggests_one = || {
+            self.effects.iter().any(|effect| matches!(effect.change, Change::Add((_, attribute, value)) if attribute == suggested && operator.covers(value, memory)))
+        };
         if own == 0 || suggests_one() { own } else { (0..=own).rev().find(has_one).unwrap_or(own) }
     }
 
     fn fill_in(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
-        let captured = |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| self.bindings[capture.1.index()]);
-        if let Some(&(inner, _)) = captures.iter().find(|capture| captured(capture.0).is_some_and(|value| value.as_object().is_some())) {
-            return Err(format!("`learn rule` cannot fill in `?{}`, because it is an object", template.variables[inner.index()]));
+        let captured =
+            |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| self.bindings[capture.1.index()]);
+        if let Some(&(inner, _)) =
+            captures.iter().find(|capture| captured(capture.0).is_some_and(|value| value.as_object().is_some()))
+        {
+            return Err(format!(
+                "`learn rule` cannot fill in `?{}`, because it is an object",
+                template.variables[inner.index()]
+            ));
         }
         let mut rule = template.clone();
         rule.substitute(&mut |inner| captured(inner).map_or(inner.into(), Term::Constant));

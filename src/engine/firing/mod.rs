@@ -75,7 +75,9 @@ impl Change {
     /// The level of what it changes.
     pub fn level(&self, memory: &WorkingMemory) -> Option<Level> {
         match self {
-            Self::Add((object, ..)) | Self::Remove((object, ..)) | Self::Set(object, ..) | Self::Discard(object) => Some(memory[*object].level),
+            Self::Add((object, ..)) | Self::Remove((object, ..)) | Self::Set(object, ..) | Self::Discard(object) => {
+                Some(memory[*object].level)
+            }
             Self::Prefer(preference) => Some(preference.level),
             Self::Remember(..) => Some(0),
             _ => None,
@@ -99,7 +101,12 @@ impl Wave {
 
 /// A match's signature, and the sum of its tags.
 #[inline]
-pub(super) fn identify(known: &KnownRule, bindings: &[Value], elements: &[ElementId], memory: &WorkingMemory) -> (u64, u64) {
+pub(super) fn identify(
+    known: &KnownRule,
+    bindings: &[Value],
+    elements: &[ElementId],
+    memory: &WorkingMemory,
+) -> (u64, u64) {
     let (mut signature, mut age) = (known.name_hash, 0_u64);
     for (&element, &(salt, _)) in elements.iter().zip(&known.elements).filter(|(element, _)| element.is_some()) {
         let tag = memory[element].tag;
@@ -119,9 +126,24 @@ impl Engine {
         let wave = &mut self.wave;
         let (first_binding, first_element) = (wave.bindings.len(), wave.elements.len());
         self.matcher.read(matched, &self.memory, &mut wave.bindings, &mut wave.elements);
-        let (signature, age) = identify(&self.rules[matched.rule], &wave.bindings[first_binding..], &wave.elements[first_element..], &self.memory);
+        let (signature, age) = identify(
+            &self.rules[matched.rule],
+            &wave.bindings[first_binding..],
+            &wave.elements[first_element..],
+            &self.memory,
+        );
         let (bindings, elements) = (first_binding..wave.bindings.len(), first_element..wave.elements.len());
-        wave.members.push(Member { matched, rule: matched.rule, level, lasts, signature, age, bindings, elements, ..Member::default() });
+        wave.members.push(Member {
+            matched,
+            rule: matched.rule,
+            level,
+            lasts,
+            signature,
+            age,
+            bindings,
+            elements,
+            ..Member::default()
+        });
     }
 
     /// The level that a match belongs to.
@@ -135,7 +157,9 @@ impl Engine {
         let states = own.as_ref().map_or(known.states.as_slice(), Option::as_slice);
         let mut level = 0;
         if !states.is_empty() {
-            self.matcher.read_variables(matched, states, &self.memory, &mut |state| level = level.max(self.memory.level(state).unwrap_or(0)));
+            self.matcher.read_variables(matched, states, &self.memory, &mut |state| {
+                level = level.max(self.memory.level(state).unwrap_or(0))
+            });
         }
         level
     }

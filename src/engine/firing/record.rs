@@ -20,7 +20,10 @@ static PASSING_ON: LazyLock<Arc<Rule>> = LazyLock::new(|| {
     let mut rule = Rule::new("", Persistence::Holding);
     let [state, operator, object, role] = [""; 4].map(|name| rule.add_variable(name));
     rule.conditions.push(Condition::element(state, Symbol::SUGGESTED, operator, Span::NOWHERE));
-    rule.actions.push(Action::new(ActionKind::Add { object: object.into(), attribute: role.into(), value: operator.into() }, Span::NOWHERE));
+    rule.actions.push(Action::new(
+        ActionKind::Add { object: object.into(), attribute: role.into(), value: operator.into() },
+        Span::NOWHERE,
+    ));
     Arc::new(rule)
 });
 
@@ -42,10 +45,15 @@ impl Engine {
             return;
         }
         let (known, level) = (&self.rules[member.rule], member.level);
-        let record = self.ledger.records.begin(Some(Arc::clone(&known.rule)), &self.wave.bindings[member.bindings.clone()], level);
+        let record = self.ledger.records.begin(
+            Some(Arc::clone(&known.rule)),
+            &self.wave.bindings[member.bindings.clone()],
+            level,
+        );
         (self.ledger.records[record].lasts, self.ledger.records[record].bar) = (member.lasts, known.bar);
         for (&element, terms) in self.wave.elements[member.elements.clone()].iter().zip(known.rule.elements()) {
-            let premise = if terms[0] == crate::program::Term::GOALS { Premise::default() } else { self.premise(element) };
+            let premise =
+                if terms[0] == crate::program::Term::GOALS { Premise::default() } else { self.premise(element) };
             self.ledger.records.add_premise(record, premise);
         }
         if known.tests.presence {
@@ -77,14 +85,22 @@ impl Engine {
         let Some(mut rule) = self.ledger.records[id].rule.clone() else { return };
         loop {
             let bindings = &self.ledger.records[id].bindings;
-            let is_traceable = |group: &Condition| matches!(group.kind, ConditionKind::Any(_)) && Trace::looks_inside(group, bindings, 1, &self.memory);
+            let is_traceable = |group: &Condition| {
+                matches!(group.kind, ConditionKind::Any(_)) && Trace::looks_inside(group, bindings, 1, &self.memory)
+            };
             let Some(place) = rule.conditions.iter().position(is_traceable) else { break };
             let (group, mut witness) = (Arc::make_mut(&mut rule).conditions.remove(place), None);
             let branch = group.branches().iter().find(|branch| {
-                let found = search(branch, bindings, &self.memory, &mut self.environment.context(&self.memory), &mut |solution, _| {
-                    witness = Some((solution.bindings.to_vec(), solution.elements.to_vec()));
-                    ControlFlow::Break(())
-                });
+                let found = search(
+                    branch,
+                    bindings,
+                    &self.memory,
+                    &mut self.environment.context(&self.memory),
+                    &mut |solution, _| {
+                        witness = Some((solution.bindings.to_vec(), solution.elements.to_vec()));
+                        ControlFlow::Break(())
+                    },
+                );
                 found.is_break()
             });
             let (Some(branch), Some((bindings, elements))) = (branch, witness) else {
@@ -107,7 +123,12 @@ impl Engine {
             return RecordId::NONE;
         }
         let suggested = &self.memory[suggestion];
-        let bindings = [self.memory.id(suggested.object).into(), suggested.value, self.goals[level as usize].object.into(), role.into()];
+        let bindings = [
+            self.memory.id(suggested.object).into(),
+            suggested.value,
+            self.goals[level as usize].object.into(),
+            role.into(),
+        ];
         let (premise, records) = (self.premise(suggestion), &mut self.ledger.records);
         let record = records.begin(Some(Arc::clone(&PASSING_ON)), &bindings, level);
         records.add_premise(record, premise);
@@ -115,17 +136,26 @@ impl Engine {
     }
 
     /// The record behind a selection, with the preferences that decided it.
-    pub(in crate::engine) fn record_choice(&mut self, suggestion: ElementId, level: Level, role: Symbol, verdict: &Verdict) -> RecordId {
+    pub(in crate::engine) fn record_choice(
+        &mut self,
+        suggestion: ElementId,
+        level: Level,
+        role: Symbol,
+        verdict: &Verdict,
+    ) -> RecordId {
         let record = self.record_role(suggestion, level, role);
-        if !record.is_some() || verdict.decisive.is_empty() || !self.environment.settings().learning.through_preferences {
+        if !record.is_some() || verdict.decisive.is_empty() || !self.environment.settings().learning.through_preferences
+        {
             return record;
         }
         for id in verdict.used(self.state(level), &self.ledger, &self.memory).collect::<Vec<_>>() {
             let preference = self.ledger.preference(id);
-            let has_slots = |subject: &Subject| matches!(subject, Subject::Described(description) if !description.slots.is_empty());
+            let has_slots =
+                |subject: &Subject| matches!(subject, Subject::Described(description) if !description.slots.is_empty());
             let bar = match preference.stance {
                 Stance::Score => Some(Bar::LocalAggregate),
-                _ => (has_slots(&preference.operator) || preference.referent.as_ref().is_some_and(has_slots)).then_some(Bar::Untraceable),
+                _ => (has_slots(&preference.operator) || preference.referent.as_ref().is_some_and(has_slots))
+                    .then_some(Bar::Untraceable),
             };
             let (reason, records) = (self.ledger.preference_support(id).record, &mut self.ledger.records);
             records[record].bar = records[record].bar.or(bar);
@@ -133,7 +163,9 @@ impl Engine {
         }
         let records = &mut self.ledger.records;
         let mut reasons = std::mem::take(&mut records[record].reasons);
-        reasons.sort_by_cached_key(|&reason| records[reason].premises.iter().map(|premise| premise.tag).collect::<Vec<_>>());
+        reasons.sort_by_cached_key(|&reason| {
+            records[reason].premises.iter().map(|premise| premise.tag).collect::<Vec<_>>()
+        });
         records[record].reasons = reasons;
         record
     }

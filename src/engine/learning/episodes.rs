@@ -17,7 +17,13 @@ impl Engine {
         let operators = candidates.iter().filter_map(|&candidate| self.memory[candidate].value.as_object());
         let candidates: Vec<_> = operators.map(|operator| self.memory.scene_of(operator, Moment::Now)).collect();
         let present = self.memory.world(Moment::Now);
-        for lesson in lessons(&self.episodic, &present, &candidates, &self.environment.settings().learning, &self.environment.symbols) {
+        for lesson in lessons(
+            &self.episodic,
+            &present,
+            &candidates,
+            &self.environment.settings().learning,
+            &self.environment.symbols,
+        ) {
             if self.equal_rule(&lesson.rule).0.is_some() {
                 continue;
             }
@@ -32,18 +38,31 @@ impl Engine {
     /// Stores the last decision as an episode, and retires the rules that it contradicts.
     pub(crate) fn store_outcome(&mut self, level: Level, outcome: f64, note: Option<String>) {
         let Some(operator) = self.select.last_operator else { return };
-        let (facts, operator) = (self.memory.world(Moment::Checkpoint), self.memory.scene_of(operator, Moment::Checkpoint));
-        let episode = Episode { name: self.episodic.fresh_name(), facts, operator, outcome, note: note.map(Into::into) };
+        let (facts, operator) =
+            (self.memory.world(Moment::Checkpoint), self.memory.scene_of(operator, Moment::Checkpoint));
+        let episode =
+            Episode { name: self.episodic.fresh_name(), facts, operator, outcome, note: note.map(Into::into) };
         self.episodic.store(episode.clone());
         self.emit(level, |_| EventKind::EpisodeStored { episode: episode.name.to_string(), outcome });
         if !self.learns_from_episodes() {
             return;
         }
-        let is_wrong = |&rule: &_| self.rules.origin(rule) == rule && is_contradicted(&self.rules[rule].source, &episode, &self.episodic, &self.environment.settings().learning);
+        let is_wrong = |&rule: &_| {
+            self.rules.origin(rule) == rule
+                && is_contradicted(
+                    &self.rules[rule].source,
+                    &episode,
+                    &self.episodic,
+                    &self.environment.settings().learning,
+                )
+        };
         let mut contradicted: Vec<_> = self.rules.with_origins.iter().copied().filter(is_wrong).collect();
         contradicted.sort_unstable();
         for rule in contradicted {
-            self.emit(level, |engine| EventKind::Retired { rule: engine.rules[rule].rule.name.to_string(), episode: episode.name.to_string() });
+            self.emit(level, |engine| EventKind::Retired {
+                rule: engine.rules[rule].rule.name.to_string(),
+                episode: episode.name.to_string(),
+            });
             self.remove_rule(rule);
             self.learning.retired.push(rule);
         }

@@ -61,7 +61,11 @@ impl Engine {
     fn add_learned(&mut self, mut rule: Rule, digest: u64, provenance: Provenance) -> RuleId {
         let (stem, digits) = (Arc::clone(&rule.name), format!("{digest:016x}"));
         let names = (4..=digits.len()).map(|length| format!("{stem}-{}", &digits[..length]).into());
-        let mut names = (provenance != Provenance::Subgoal).then(|| Arc::clone(&stem)).into_iter().chain(names).chain((2..).map(|number| format!("{stem}-{digits}-{number}").into()));
+        let mut names = (provenance != Provenance::Subgoal)
+            .then(|| Arc::clone(&stem))
+            .into_iter()
+            .chain(names)
+            .chain((2..).map(|number| format!("{stem}-{digits}-{number}").into()));
         rule.name = names.find(|name| self.rules.named(name).is_none()).unwrap_or_default();
         rule.span = Span::NOWHERE;
         let id = self.add_rule(rule, provenance);
@@ -93,7 +97,14 @@ impl Engine {
 
     fn generalise(&self, trace: &Trace, conclusions: &[Conclusion]) -> Result<Chunk, Bar> {
         let (records, parent) = (&self.ledger.records, self.goals[trace.level as usize - 1].object);
-        generalise(Explanation { trace, conclusions, parent, records, memory: &self.memory, settings: self.environment.settings() })
+        generalise(Explanation {
+            trace,
+            conclusions,
+            parent,
+            records,
+            memory: &self.memory,
+            settings: self.environment.settings(),
+        })
     }
 
     /// The chunk as it is written and stored, with the bindings of the match that it stands for.
@@ -107,10 +118,18 @@ impl Engine {
     fn match_like(&self, known: RuleId, rule: &Rule, bindings: &[Value]) -> Option<MatchRef> {
         let identity = |rule: &Rule| {
             let colours = fingerprint(rule, &self.environment.vocabulary, &self.environment.symbols).colours;
-            let mut variables: Vec<_> = rule.elements().flat_map(|[_, attribute, value]| [attribute, value]).filter_map(|term| term.variable()).collect();
+            let mut variables: Vec<_> = rule
+                .elements()
+                .flat_map(|[_, attribute, value]| [attribute, value])
+                .filter_map(|term| term.variable())
+                .collect();
             variables.sort_unstable();
             variables.dedup();
-            move |bindings: &[Value]| variables.iter().fold(0_u64, |sum, variable| sum.wrapping_add(mix(colours[variable.index()], bindings[variable.index()].digest())))
+            move |bindings: &[Value]| {
+                variables.iter().fold(0_u64, |sum, variable| {
+                    sum.wrapping_add(mix(colours[variable.index()], bindings[variable.index()].digest()))
+                })
+            }
         };
         let (wanted, identity) = (identity(rule)(bindings), identity(&self.rules[known].source));
         self.matcher.matches(known).find(|&matched| {

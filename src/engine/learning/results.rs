@@ -35,12 +35,20 @@ impl Engine {
         let mut events = Vec::new();
         for subgoal in (1..=level).rev() {
             let is_result = |change: &Change| change.level(&self.memory).is_some_and(|changed| changed < subgoal);
-            let results: Vec<usize> = effects.clone().filter(|&effect| is_result(&self.wave.effects[effect].change)).collect();
+            let results: Vec<usize> =
+                effects.clone().filter(|&effect| is_result(&self.wave.effects[effect].change)).collect();
             if results.is_empty() || (!self.learns_from_subgoal(subgoal) && self.rules.with_origins.is_empty()) {
                 break;
             }
-            let ends_run = effects.clone().filter(|&effect| matches!(self.wave.effects[effect].change, Change::Halt | Change::Fail(_)));
-            let conclusions: Vec<_> = results.iter().copied().chain(ends_run).map(|effect| Conclusion { record, action: self.wave.effects[effect].action as usize }).collect();
+            let ends_run = effects
+                .clone()
+                .filter(|&effect| matches!(self.wave.effects[effect].change, Change::Halt | Change::Fail(_)));
+            let conclusions: Vec<_> = results
+                .iter()
+                .copied()
+                .chain(ends_run)
+                .map(|effect| Conclusion { record, action: self.wave.effects[effect].action as usize })
+                .collect();
             let (trace, impasse) = self.trace_with_impasse(record, subgoal);
             let lesson = self.learn_from(rule, &trace, &conclusions);
             self.ledger.records.release(impasse);
@@ -97,14 +105,23 @@ impl Engine {
         let (trace, impasse) = self.trace_with_impasse(firing.record, subgoal);
         if self.learns_from_subgoal(subgoal) {
             let conclusions = self.held_conclusions(id, subgoal);
-            self.learn_from(firing.rule, &trace, &conclusions).event.into_iter().for_each(|event| self.emit(subgoal, |_| event));
+            self.learn_from(firing.rule, &trace, &conclusions)
+                .event
+                .into_iter()
+                .for_each(|event| self.emit(subgoal, |_| event));
         }
         if is_closing {
-            let grounds = trace.distinct_grounds(&self.ledger.records).into_iter().filter(|premise| self.memory.still_has(premise.element, premise.tag));
-            let (grounds, mut groups): (Vec<ElementId>, _) = (grounds.map(|premise| premise.element).collect(), trace.ground_groups(&self.ledger.records));
+            let grounds = trace
+                .distinct_grounds(&self.ledger.records)
+                .into_iter()
+                .filter(|premise| self.memory.still_has(premise.element, premise.tag));
+            let (grounds, mut groups): (Vec<ElementId>, _) =
+                (grounds.map(|premise| premise.element).collect(), trace.ground_groups(&self.ledger.records));
             let unbound = vec![Value::UNBOUND; groups.variables.len()];
             groups.conditions.retain(|group| self.holds_now(std::slice::from_ref(group), &unbound));
-            if let Some((matched, guard)) = self.matcher.pin(&grounds, &groups, &self.memory, &mut self.environment.context(&self.memory)) {
+            if let Some((matched, guard)) =
+                self.matcher.pin(&grounds, &groups, &self.memory, &mut self.environment.context(&self.memory))
+            {
                 self.matcher.set_mark(firing.matched, Some(Mark { firing: u32::MAX, signature: 0 }));
                 if !firing.matched.rule.is_some() {
                     self.matcher.unpin(firing.matched, firing.guard, &self.memory);
@@ -131,8 +148,11 @@ impl Engine {
     fn held_conclusions(&self, firing: FiringId, subgoal: Level) -> Vec<Conclusion> {
         let id = self.ledger.firings[firing].record;
         let record = &self.ledger.records[id];
-        let is_outer = |term: &Term| self.memory.level(term.value(&record.bindings)).is_some_and(|level| level < subgoal);
-        let preferences = self.ledger.claims_of(firing).filter_map(|claim| if let Claim::Preference(id) = claim { Some(self.ledger.preference(id)) } else { None });
+        let is_outer =
+            |term: &Term| self.memory.level(term.value(&record.bindings)).is_some_and(|level| level < subgoal);
+        let preferences = self.ledger.claims_of(firing).filter_map(|claim| {
+            if let Claim::Preference(id) = claim { Some(self.ledger.preference(id)) } else { None }
+        });
         // Claims are listed newest first, and each preference came from one action.
         let mut levels: Vec<Level> = preferences.map(|preference| preference.level).collect();
         let is_result = |(_, action): &(usize, &Action)| match &action.kind {
@@ -141,7 +161,13 @@ impl Engine {
             ActionKind::Prefer { .. } => levels.pop().is_some_and(|level| level < subgoal),
             _ => false,
         };
-        record.rule.iter().flat_map(|rule| rule.actions.iter().enumerate()).filter(is_result).map(|(action, _)| Conclusion { record: id, action }).collect()
+        record
+            .rule
+            .iter()
+            .flat_map(|rule| rule.actions.iter().enumerate())
+            .filter(is_result)
+            .map(|(action, _)| Conclusion { record: id, action })
+            .collect()
     }
 
     /// Traces a result, and the impasse too if nothing else mentions it. The caller releases the impasse's record.
@@ -155,10 +181,16 @@ impl Engine {
         };
         let marks = self.memory.slot(parent, Attribute::of(role));
         let is_cited = |mark: ElementId| {
-            let cites = |&cited| trace.premise(cited, &self.ledger.records).element == mark && self.ledger.records[trace.steps[cited.step]].rule.is_some();
+            let cites = |&cited| {
+                trace.premise(cited, &self.ledger.records).element == mark
+                    && self.ledger.records[trace.steps[cited.step]].rule.is_some()
+            };
             trace.grounds.iter().any(cites)
         };
-        let Some((false, mark)) = marks.map(|mark| (is_cited(mark), mark)).max_by_key(|&(is_cited, mark)| (is_cited, std::cmp::Reverse(self.memory[mark].tag))) else {
+        let Some((false, mark)) = marks
+            .map(|mark| (is_cited(mark), mark))
+            .max_by_key(|&(is_cited, mark)| (is_cited, std::cmp::Reverse(self.memory[mark].tag)))
+        else {
             return (trace, RecordId::NONE);
         };
         let mut rule = Rule::new("", Persistence::Holding);
@@ -177,7 +209,12 @@ impl Engine {
         let is_learning = self.learns_from_subgoal(trace.level);
         let chunk = match self.obstacle(trace).map_or_else(|| self.generalise(trace, conclusions), Err) {
             Ok(chunk) => chunk,
-            Err(bar) => return Lesson { event: (is_learning && self.is_watched()).then(|| self.not_learned(origin, bar.reason())), matched: None },
+            Err(bar) => {
+                return Lesson {
+                    event: (is_learning && self.is_watched()).then(|| self.not_learned(origin, bar.reason())),
+                    matched: None,
+                };
+            }
         };
         let (rule, bindings) = self.publish(&chunk);
         let (known, event) = match self.equal_rule(&rule) {
@@ -188,7 +225,12 @@ impl Engine {
                 (id, self.is_watched().then(|| self.learned_event(id)))
             }
         };
-        Lesson { event, matched: (rule.persistence == Persistence::Lasting).then(|| self.match_like(known, &rule, &bindings)).flatten() }
+        Lesson {
+            event,
+            matched: (rule.persistence == Persistence::Lasting)
+                .then(|| self.match_like(known, &rule, &bindings))
+                .flatten(),
+        }
     }
 
     /// Why a rule made from this trace could conclude what its steps would not.
@@ -198,24 +240,47 @@ impl Engine {
             true => (!self.is_own_guard(group, trace)).then_some(Bar::LocalAbsence),
             false => Some(Bar::LocalAggregate),
         });
-        let is_stale = trace.grounds.iter().map(|&cited| trace.premise(cited, records)).any(|premise| !self.memory.still_has(premise.element, premise.tag));
+        let is_stale = trace
+            .grounds
+            .iter()
+            .map(|&cited| trace.premise(cited, records))
+            .any(|premise| !self.memory.still_has(premise.element, premise.tag));
         let groups = trace.ground_groups(records);
-        trace.bar.or(local).or_else(|| (is_stale || !self.holds_now(&groups.conditions, &vec![Value::UNBOUND; groups.variables.len()])).then_some(Bar::StalePremise))
+        trace.bar.or(local).or_else(|| {
+            (is_stale || !self.holds_now(&groups.conditions, &vec![Value::UNBOUND; groups.variables.len()]))
+                .then_some(Bar::StalePremise)
+        })
     }
 
     /// Whether only the trace's own lasting steps could supply what this negation denies. It then merely keeps a step
     /// from being taken twice, and would hold again at the same point of the same steps.
     fn is_own_guard(&self, negation: &Condition, trace: &Trace) -> bool {
         let ConditionKind::Not(conditions) = &negation.kind else { return false };
-        let steps = trace.steps.iter().filter_map(|&step| self.ledger.records[step].rule.as_deref()).filter(|rule| rule.persistence == Persistence::Lasting);
-        let taken: FxHashSet<&str> = steps.filter(|rule| written(rule).next().is_some()).map(|rule| &**rule.origins.first().unwrap_or(&rule.name)).collect();
+        let steps = trace
+            .steps
+            .iter()
+            .filter_map(|&step| self.ledger.records[step].rule.as_deref())
+            .filter(|rule| rule.persistence == Persistence::Lasting);
+        let taken: FxHashSet<&str> = steps
+            .filter(|rule| written(rule).next().is_some())
+            .map(|rule| &**rule.origins.first().unwrap_or(&rule.name))
+            .collect();
         let Some([_, attribute, _]) = conditions.iter().find_map(Condition::as_element) else { return false };
-        let writers = [attribute.symbol(), None].into_iter().filter_map(|attribute| self.rules.local_writers.get(&attribute)).flatten();
+        let writers = [attribute.symbol(), None]
+            .into_iter()
+            .filter_map(|attribute| self.rules.local_writers.get(&attribute))
+            .flatten();
         let is_plain = attribute.symbol().is_some_and(|attribute| !attribute.is_hidden());
-        is_plain && writers.filter(|&&writer| self.rules.contains(writer)).all(|&writer| taken.contains(&*self.rules[writer].rule.name))
+        is_plain
+            && writers
+                .filter(|&&writer| self.rules.contains(writer))
+                .all(|&writer| taken.contains(&*self.rules[writer].rule.name))
     }
 
     fn holds_now(&mut self, conditions: &[Condition], bindings: &[Value]) -> bool {
-        search(conditions, bindings, &self.memory, &mut self.environment.context(&self.memory), &mut |_, _| ControlFlow::Break(())).is_break()
+        search(conditions, bindings, &self.memory, &mut self.environment.context(&self.memory), &mut |_, _| {
+            ControlFlow::Break(())
+        })
+        .is_break()
     }
 }

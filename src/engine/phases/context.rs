@@ -22,14 +22,22 @@ impl Engine {
         let (revision, goal) = (self.ledger.revision(level), &mut self.goals[level as usize]);
         let state = goal.place();
         let known = goal.phases.verdict.take().filter(|&(judged, _)| judged == revision);
-        &goal.phases.verdict.insert(known.unwrap_or_else(|| (revision, decide_by_indifference(state, &self.ledger, &self.memory)))).1
+        &goal
+            .phases
+            .verdict
+            .insert(known.unwrap_or_else(|| (revision, decide_by_indifference(state, &self.ledger, &self.memory))))
+            .1
     }
 
     /// Whether a state's operator, or its impasse, is still what its preferences call for.
     fn is_consistent(&mut self, level: Level) -> bool {
-        let (selected, below) = (self.selection(level), self.goals.get(level as usize + 1).and_then(|below| below.impasse));
-        let Some(selected) = selected else { return below.is_none() || below == impasse_of(self.verdict(level).outcome) };
-        let suggestion = self.memory.find(self.state(level), Attribute::of(Symbol::SUGGESTED), self.memory[selected].value);
+        let (selected, below) =
+            (self.selection(level), self.goals.get(level as usize + 1).and_then(|below| below.impasse));
+        let Some(selected) = selected else {
+            return below.is_none() || below == impasse_of(self.verdict(level).outcome);
+        };
+        let suggestion =
+            self.memory.find(self.state(level), Attribute::of(Symbol::SUGGESTED), self.memory[selected].value);
         suggestion.is_some_and(|suggestion| {
             let verdict = self.verdict(level);
             verdict.outcome == Outcome::Choice && verdict.operators.contains(&suggestion)
@@ -38,7 +46,9 @@ impl Engine {
 
     /// Undoes the highest choice, down to this level, that is no longer consistent. Says whether all were.
     pub(super) fn keep_consistent(&mut self, through: Level) -> bool {
-        let Some(level) = (0..=through.min(self.bottom())).find(|&level| !self.is_consistent(level)) else { return true };
+        let Some(level) = (0..=through.min(self.bottom())).find(|&level| !self.is_consistent(level)) else {
+            return true;
+        };
         self.undo_choice(level);
         self.update_memory();
         false
@@ -73,8 +83,15 @@ impl Engine {
     }
 
     fn install(&mut self, level: Level, verdict: &Verdict) {
-        let suggestion = draw_indifferently(&verdict.operators, self.state(level), &self.ledger, &self.memory, &mut self.environment.random);
-        let (operator, record) = (self.memory[suggestion].value, self.record_choice(suggestion, level, Symbol::OPERATOR, verdict));
+        let suggestion = draw_indifferently(
+            &verdict.operators,
+            self.state(level),
+            &self.ledger,
+            &self.memory,
+            &mut self.environment.random,
+        );
+        let (operator, record) =
+            (self.memory[suggestion].value, self.record_choice(suggestion, level, Symbol::OPERATOR, verdict));
         self.goal(level).phases.selected = Some(self.post(level, Symbol::OPERATOR, operator, record));
         self.emit(level, |engine| EventKind::Selected { operator: engine.describe(operator) });
     }
@@ -151,14 +168,19 @@ impl Engine {
     fn list_items(&mut self, level: Level) {
         let revision = self.ledger.revision(level - 1);
         let goal = self.goal(level);
-        if matches!(goal.impasse, Some(Impasse::Stuck | Impasse::Unfinished)) || goal.phases.listed.replace(revision) == Some(revision) {
+        if matches!(goal.impasse, Some(Impasse::Stuck | Impasse::Unfinished))
+            || goal.phases.listed.replace(revision) == Some(revision)
+        {
             return;
         }
         let mut items = self.verdict(level - 1).operators.to_vec();
         self.list_as(level, "item", "item-count", &items);
         let preferences = self.ledger.preferences(level - 1).map(|id| self.ledger.preference(id));
-        let is_numeric = |preference: &&crate::support::Preference| preference.referent.as_ref().and_then(|referent| referent.value()?.as_float()).is_some();
-        let numeric: Vec<_> = preferences.filter(is_numeric).filter_map(|preference| preference.operator.value()).collect();
+        let is_numeric = |preference: &&crate::support::Preference| {
+            preference.referent.as_ref().and_then(|referent| referent.value()?.as_float()).is_some()
+        };
+        let numeric: Vec<_> =
+            preferences.filter(is_numeric).filter_map(|preference| preference.operator.value()).collect();
         items.retain(|&item| !numeric.contains(&self.memory[item].value));
         self.list_as(level, "non-numeric", "non-numeric-count", &items);
     }
@@ -167,8 +189,12 @@ impl Engine {
         let (state, role, count) = (self.state(level), self.word(role), self.word(count));
         let operators: Vec<Value> = suggestions.iter().map(|&suggestion| self.memory[suggestion].value).collect();
         let total = Value::Int(operators.len() as i64);
-        let listed = self.memory.slot(state, Attribute::of(role)).filter(|&element| !operators.contains(&self.memory[element].value));
-        let counted = self.memory.slot(state, Attribute::of(count)).filter(|&element| self.memory[element].value != total);
+        let listed = self
+            .memory
+            .slot(state, Attribute::of(role))
+            .filter(|&element| !operators.contains(&self.memory[element].value));
+        let counted =
+            self.memory.slot(state, Attribute::of(count)).filter(|&element| self.memory[element].value != total);
         listed.chain(counted).collect::<Vec<_>>().into_iter().for_each(|stale| self.memory.remove(stale));
         for (&suggestion, operator) in suggestions.iter().zip(operators) {
             if self.memory.find(state, Attribute::of(role), operator).is_none() {

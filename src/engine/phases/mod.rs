@@ -90,9 +90,12 @@ impl Engine {
                 continue;
             }
             let (level, known) = (self.level_of(matched), &self.rules[matched.rule]);
-            let mut lasts = known.rule.persistence == Persistence::Lasting || (!known.applies_at.is_empty() && known.states.len() == 1);
+            let mut lasts = known.rule.persistence == Persistence::Lasting
+                || (!known.applies_at.is_empty() && known.states.len() == 1);
             if !lasts && !known.applies_at.is_empty() {
-                self.matcher.read_variables(matched, &known.applies_at, &self.memory, &mut |state| lasts |= self.memory.level(state) == Some(level));
+                self.matcher.read_variables(matched, &known.applies_at, &self.memory, &mut |state| {
+                    lasts |= self.memory.level(state) == Some(level)
+                });
             }
             self.phases.interrupted |= self.environment.settings().breakpoints.contains(&known.rule.name);
             let goal = &mut self.goals[level as usize].phases;

@@ -83,7 +83,9 @@ impl Engine {
 
     /// Says whether the state had any match, enlisted or put off.
     fn enlist_level(&mut self, level: Level, activity: Activity, busy: Option<Level>) -> bool {
-        let queue = |goal: &mut super::GoalState| std::mem::take(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding });
+        let queue = |goal: &mut super::GoalState| {
+            std::mem::take(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding })
+        };
         let (mut matches, first) = (queue(&mut self.goal(level).phases), self.wave.members.len());
         matches.retain(|&matched| {
             if !self.matcher.is_ready(matched) {
@@ -107,7 +109,9 @@ impl Engine {
         let Some(member) = self.wave.members.last() else { return false };
         let bindings = &self.wave.bindings[member.bindings.clone()];
         self.rules[member.rule].rule.actions.iter().any(|action| match &action.kind {
-            ActionKind::Add { object, .. } | ActionKind::Remove { object, .. } | ActionKind::Prefer { goal: object, .. } => {
+            ActionKind::Add { object, .. }
+            | ActionKind::Remove { object, .. }
+            | ActionKind::Prefer { goal: object, .. } => {
                 self.memory.level(object.value(bindings)).is_some_and(|changed| changed <= level)
             }
             _ => false,
@@ -126,7 +130,9 @@ impl Engine {
             member += 1;
         }
         self.commit_removals();
-        (0..self.wave.members.len()).for_each(|member| drop(self.commit(member)));
+        for member in 0..self.wave.members.len() {
+            self.commit(member);
+        }
         for member in 0..fired {
             self.emit(self.wave.members[member].level, |engine| engine.describe_firing(member));
             self.commit_outside_memory(member);
@@ -136,9 +142,18 @@ impl Engine {
     /// Makes a subgoal depend on the outer premises of a lasting change to its own objects.
     fn watch_premises(&mut self, member: usize) {
         let member = &self.wave.members[member];
-        let is_local = |change: &Change| matches!(change, Change::Add(_)) && change.level(&self.memory) == Some(member.level);
-        if member.lasts && member.record.is_some() && self.wave.effects[member.effects.clone()].iter().any(|effect| is_local(&effect.change)) {
-            self.phases.dependencies.add(self.goals[member.level as usize].object, member.record, &mut self.ledger.records, &self.memory);
+        let is_local =
+            |change: &Change| matches!(change, Change::Add(_)) && change.level(&self.memory) == Some(member.level);
+        if member.lasts
+            && member.record.is_some()
+            && self.wave.effects[member.effects.clone()].iter().any(|effect| is_local(&effect.change))
+        {
+            self.phases.dependencies.add(
+                self.goals[member.level as usize].object,
+                member.record,
+                &mut self.ledger.records,
+                &self.memory,
+            );
         }
     }
 

@@ -61,7 +61,9 @@ fn constant_priority(priority: Option<&Expr>) -> Option<Value> {
     match priority {
         None => Some(Value::Int(0)),
         Some(Expr::Term(Term::Constant(value))) => value.as_float().map(|_| *value),
-        Some(Expr::Unary(UnaryOperator::Negate, operand)) => Some(Value::Int(constant_priority(Some(operand))?.as_whole()?.checked_neg()?)),
+        Some(Expr::Unary(UnaryOperator::Negate, operand)) => {
+            Some(Value::Int(constant_priority(Some(operand))?.as_whole()?.checked_neg()?))
+        }
         Some(_) => None,
     }
 }
@@ -135,7 +137,12 @@ impl Engine {
         self.matcher.read(matched, &self.memory, &mut wave.bindings, &mut wave.elements);
         let (signature, age) = identify(known, &wave.bindings, &wave.elements, &self.memory);
         let (mut objects, mut recency) = (SmallVec::<[_; 8]>::new(), SmallVec::<[Tag; 4]>::new());
-        for (element, &(_, object)) in wave.elements.iter().zip(&known.elements).filter(|(element, (_, object))| element.is_some() && object.is_some()) {
+        for (element, &(_, object)) in wave
+            .elements
+            .iter()
+            .zip(&known.elements)
+            .filter(|(element, (_, object))| element.is_some() && object.is_some())
+        {
             let tag = self.memory[*element].tag;
             match objects.iter().position(|&other| other == object) {
                 Some(place) => recency[place] = recency[place].max(tag),
@@ -150,7 +157,8 @@ impl Engine {
         });
         let is_limit = context.over_limit;
         wave.clear();
-        let priority = Priority(priority.map_err(|cause| self.error_in(matched.rule, known.rule.name_span, &cause, is_limit))?);
+        let priority =
+            Priority(priority.map_err(|cause| self.error_in(matched.rule, known.rule.name_span, &cause, is_limit))?);
         Ok(Rank { priority, specificity: known.specificity, recency, order: Reverse(matched.rule), age, signature })
     }
 }

@@ -32,7 +32,8 @@ pub(super) struct Judgement {
 impl Engine {
     pub(super) fn judge(&mut self, level: Level) -> Result<&Judgement, Stop> {
         let revision = self.ledger.revision(level);
-        let judgement = match self.goal(level).select.verdict.take().filter(|judgement| judgement.revision == revision) {
+        let judgement = match self.goal(level).select.verdict.take().filter(|judgement| judgement.revision == revision)
+        {
             Some(judgement) => judgement,
             None => {
                 let (mut verdict, standing) = decide_by_score(self.state(level), &self.ledger, &self.memory);
@@ -70,8 +71,17 @@ impl Engine {
     fn keep_best_suggested<T: Ord>(&mut self, verdict: &mut Verdict, measure: fn(Rank) -> T) -> Result<(), Stop> {
         let mut measures = Vec::with_capacity(verdict.operators.len());
         for &operator in &verdict.operators {
-            let suggesting: SmallVec<[_; 4]> = self.ledger.holders(operator).map(|firing| firing.matched).filter(|matched| matched.rule.is_some()).collect();
-            measures.push(suggesting.into_iter().try_fold(None, |best, matched| self.rank(matched).map(|rank| best.max(Some(measure(rank)))))?);
+            let suggesting: SmallVec<[_; 4]> = self
+                .ledger
+                .holders(operator)
+                .map(|firing| firing.matched)
+                .filter(|matched| matched.rule.is_some())
+                .collect();
+            measures.push(
+                suggesting
+                    .into_iter()
+                    .try_fold(None, |best, matched| self.rank(matched).map(|rank| best.max(Some(measure(rank)))))?,
+            );
         }
         let (best, mut measures) = (measures.iter().max(), measures.iter());
         verdict.operators.retain(|_| measures.next() == best);
@@ -87,7 +97,8 @@ impl Engine {
         self.begin_cycle()?;
         let verdict = self.judge(level)?.verdict.clone();
         let choices = verdict.operators.len() as u32;
-        let suggestion = verdict.operators[if choices == 1 { 0 } else { self.environment.random.random_range(0..choices) as usize }];
+        let suggestion =
+            verdict.operators[if choices == 1 { 0 } else { self.environment.random.random_range(0..choices) as usize }];
         let operator = self.memory[suggestion].value;
         let record = self.record_choice(suggestion, level, Symbol::DOING, &verdict);
         if record.is_some() && choices > 1 {
@@ -112,7 +123,9 @@ impl Engine {
             return Ok(true);
         }
         let operator = self.memory[selection.element].value;
-        let Some(suggestion) = self.memory.find(state, Attribute::of(Symbol::SUGGESTED), operator) else { return Ok(false) };
+        let Some(suggestion) = self.memory.find(state, Attribute::of(Symbol::SUGGESTED), operator) else {
+            return Ok(false);
+        };
         if !self.ledger.holders(suggestion).any(|firing| selection.reasons.contains(&firing.signature)) {
             return Ok(false);
         }

@@ -42,7 +42,9 @@ impl Engine {
                 self.start_afresh(level);
                 return Ok(true);
             }
-            if self.goals.get(level as usize + 1).is_some_and(|below| below.impasse == Some(Impasse::Stuck)) && self.judge(level)?.verdict.outcome != Outcome::Stuck {
+            if self.goals.get(level as usize + 1).is_some_and(|below| below.impasse == Some(Impasse::Stuck))
+                && self.judge(level)?.verdict.outcome != Outcome::Stuck
+            {
                 self.close_subgoals_below(level);
                 return Ok(true);
             }
@@ -69,7 +71,9 @@ impl Engine {
             own_level > level || (own_level == level && memory[element].attribute == Attribute::of(Symbol::IS_STUCK))
         };
         let viable = self.judge(level)?.standing.viable.clone();
-        Ok(viable.into_iter().any(|operator| self.unfounded(operator, &mut Prover::default(), &is_of_impasse).is_empty()))
+        Ok(viable
+            .into_iter()
+            .any(|operator| self.unfounded(operator, &mut Prover::default(), &is_of_impasse).is_empty()))
     }
 
     /// Keeps the candidates up to date while a tie or conflict lasts, and says whether anything changed.
@@ -78,14 +82,18 @@ impl Engine {
         if std::mem::replace(&mut self.goal(level).select.reviewed, revision) == revision {
             return Ok(false);
         }
-        let is_suggested = |&candidate: &ElementId| self.memory.find(state, Attribute::of(Symbol::SUGGESTED), self.memory[candidate].value).is_some();
-        let (kept, gone): (Vec<_>, Vec<_>) = self.memory.slot(state, Attribute::of(Symbol::CANDIDATE)).partition(is_suggested);
+        let is_suggested = |&candidate: &ElementId| {
+            self.memory.find(state, Attribute::of(Symbol::SUGGESTED), self.memory[candidate].value).is_some()
+        };
+        let (kept, gone): (Vec<_>, Vec<_>) =
+            self.memory.slot(state, Attribute::of(Symbol::CANDIDATE)).partition(is_suggested);
         let Judgement { verdict, standing, .. } = self.judge(level)?.clone();
         if kept.is_empty() || !standing.has_option {
             self.start_afresh(level);
             return Ok(true);
         }
-        let is_new_tie = verdict.outcome == Outcome::Tie && self.goals.get(level as usize + 1).is_some_and(|below| below.impasse == Some(Impasse::Conflict));
+        let is_new_tie = verdict.outcome == Outcome::Tie
+            && self.goals.get(level as usize + 1).is_some_and(|below| below.impasse == Some(Impasse::Conflict));
         if is_new_tie {
             self.close_subgoals_below(level);
             self.goal(level).select.stage = Stage::Candidates;
@@ -133,7 +141,12 @@ impl Engine {
                 self.goal(level).select.stage = Stage::Counted;
                 self.learn_from_episodes(level, &self.candidates(level));
             }
-            Stage::Counted => return self.check_goal_depth().and_then(|()| self.begin_cycle()).and_then(|()| self.open_subgoal(impasse)),
+            Stage::Counted => {
+                return self
+                    .check_goal_depth()
+                    .and_then(|()| self.begin_cycle())
+                    .and_then(|()| self.open_subgoal(impasse));
+            }
         }
         Ok(())
     }
@@ -163,7 +176,8 @@ impl Engine {
         self.check_goal_depth()?;
         self.furnish_subgoal(Impasse::Stuck);
         self.sync();
-        let opened = if self.goal(level + 1).select.has_matched { self.begin_cycle().map(|()| true) } else { Ok(false) };
+        let opened =
+            if self.goal(level + 1).select.has_matched { self.begin_cycle().map(|()| true) } else { Ok(false) };
         if matches!(opened, Ok(true)) {
             self.count_impasse(level, Impasse::Stuck, &[]);
             self.emit(level + 1, |_| EventKind::SubgoalOpened);
@@ -212,13 +226,23 @@ impl Engine {
             None if remaining.is_empty() => self.candidates(level),
             None => remaining,
         };
-        let mut error = Diagnostic::error(format!("unresolved impasse: {}, and {why}", impasse.describe(&self.describe_values(&operators))));
-        let suggestions = operators.iter().filter_map(|&operator| self.memory.find(self.state(level), Attribute::of(Symbol::SUGGESTED), self.memory[operator].value));
-        let mut rules: Vec<_> = suggestions.flat_map(|suggestion| self.ledger.holders(suggestion)).map(|firing| firing.rule).collect();
+        let mut error = Diagnostic::error(format!(
+            "unresolved impasse: {}, and {why}",
+            impasse.describe(&self.describe_values(&operators))
+        ));
+        let suggestions = operators.iter().filter_map(|&operator| {
+            self.memory.find(self.state(level), Attribute::of(Symbol::SUGGESTED), self.memory[operator].value)
+        });
+        let mut rules: Vec<_> =
+            suggestions.flat_map(|suggestion| self.ledger.holders(suggestion)).map(|firing| firing.rule).collect();
         rules.sort_unstable();
         rules.dedup();
         for rule in rules.into_iter().take(4) {
-            error = error.at(&self.environment.vocabulary.sources, self.rules[rule].rule.name_span, "suggested by this rule");
+            error = error.at(
+                &self.environment.vocabulary.sources,
+                self.rules[rule].rule.name_span,
+                "suggested by this rule",
+            );
         }
         Stop::Impasse(error.help(match impasse {
             Impasse::Unfinished => "a `doing` rule has to change something that the suggesting rule tests, or the operator stays selected",

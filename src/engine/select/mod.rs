@@ -136,10 +136,16 @@ impl Engine {
             lessons = members.clone().flat_map(|member| self.explain_lasting_results(member)).collect();
         }
         self.commit_removals();
-        members.clone().for_each(|member| drop(self.commit(member)));
+        for member in members.clone() {
+            self.commit(member);
+        }
         self.commit_discards();
         let level = self.wave.members[0].level;
-        let fired: Vec<_> = if self.is_watched() { members.clone().map(|member| self.describe_firing(member)).collect() } else { Vec::new() };
+        let fired: Vec<_> = if self.is_watched() {
+            members.clone().map(|member| self.describe_firing(member)).collect()
+        } else {
+            Vec::new()
+        };
         self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
         let mut fired = fired.into_iter();
         for member in members {
@@ -176,7 +182,11 @@ impl Engine {
                 continue;
             }
             self.select.newcomers.extend(may_be_returning.then_some(matched));
-            if known.tests.doing { goal.select.doing.push(matched) } else { goal.select.agenda.add(matched, known, &self.matcher) }
+            if known.tests.doing {
+                goal.select.doing.push(matched)
+            } else {
+                goal.select.agenda.add(matched, known, &self.matcher)
+            }
         }
         *self.matcher.appeared() = appeared;
     }

@@ -63,7 +63,11 @@ impl Engine {
             self.check_size()?;
             self.suspect_doubted();
             let state = &self.select;
-            if state.holding.is_empty() && state.ended.is_empty() && state.unproven.is_empty() && !self.ledger.has_suspects() {
+            if state.holding.is_empty()
+                && state.ended.is_empty()
+                && state.unproven.is_empty()
+                && !self.ledger.has_suspects()
+            {
                 if !self.memory.needs_collecting() && !self.refresh_scores() {
                     return self.conclude_settling();
                 }
@@ -75,11 +79,17 @@ impl Engine {
             if oscillation.repeats(has_changed) {
                 let mut rules: Vec<_> = oscillation.rules.into_iter().collect();
                 rules.sort_unstable();
-                let error = self.about_rules(&rules, |names| format!("matching never settles: it oscillates through {names}"));
-                return Err(Stop::Error(error.help("a rule that holds something must not undo its own conditions; `add` makes a fact that lasts")));
+                let error =
+                    self.about_rules(&rules, |names| format!("matching never settles: it oscillates through {names}"));
+                return Err(Stop::Error(error.help(
+                    "a rule that holds something must not undo its own conditions; `add` makes a fact that lasts",
+                )));
             }
             if u64::from(oscillation.waves) > self.environment.limits.facts as u64 {
-                return Err(self.limit_reached("facts", format_args!("{} in waves of one match phase", self.environment.limits.facts)));
+                return Err(self.limit_reached(
+                    "facts",
+                    format_args!("{} in waves of one match phase", self.environment.limits.facts),
+                ));
             }
         }
     }
@@ -130,7 +140,13 @@ impl Engine {
                 output.push_str(text);
             }
         }
-        if level > 0 && self.wave.effects.iter().any(|effect| effect.change.level(&self.memory).is_some_and(|changed| changed < level)) {
+        if level > 0
+            && self
+                .wave
+                .effects
+                .iter()
+                .any(|effect| effect.change.level(&self.memory).is_some_and(|changed| changed < level))
+        {
             self.note_held_result(level, firing, matched);
         }
         if error.is_some() || !output.is_empty() || self.is_watched() {
@@ -152,7 +168,12 @@ impl Engine {
         }
     }
 
-    pub(super) fn unfounded(&mut self, element: ElementId, prover: &mut Prover, is_excluded: &dyn Fn(&crate::memory::working::WorkingMemory, ElementId) -> bool) -> Vec<ElementId> {
+    pub(super) fn unfounded(
+        &mut self,
+        element: ElementId,
+        prover: &mut Prover,
+        is_excluded: &dyn Fn(&crate::memory::working::WorkingMemory, ElementId) -> bool,
+    ) -> Vec<ElementId> {
         let (memory, matcher, rules, bindings) = (&self.memory, &self.matcher, &self.rules, &mut self.wave.bindings);
         let mut context = self.environment.context(memory);
         let mut grounds_of = |firing: &Firing, grounds: &mut Grounds| {
@@ -163,7 +184,10 @@ impl Engine {
             if firing.matched.rule.is_some() && rules[firing.rule].tests.presence {
                 let may_be_ring = |group: &&Condition| {
                     let mut derived = false;
-                    group.walk(&mut |inner| derived |= inner.as_element().is_some_and(|[_, attribute, _]| rules.may_be_derived(attribute.symbol())));
+                    group.walk(&mut |inner| {
+                        derived |=
+                            inner.as_element().is_some_and(|[_, attribute, _]| rules.may_be_derived(attribute.symbol()))
+                    });
                     derived && matches!(group.kind, ConditionKind::Any(_))
                 };
                 for group in rules[firing.rule].rule.conditions.iter().filter(may_be_ring) {
@@ -192,7 +216,8 @@ impl Engine {
     #[inline]
     fn refresh_scores(&mut self) -> bool {
         let before = self.memory.now();
-        for level in (0..=self.bottom()).filter(|_| self.rules.tests.score).collect::<smallvec::SmallVec<[Level; 4]>>() {
+        for level in (0..=self.bottom()).filter(|_| self.rules.tests.score).collect::<smallvec::SmallVec<[Level; 4]>>()
+        {
             let revision = self.ledger.revision(level);
             if std::mem::replace(&mut self.goal(level).select.scored, revision) != revision {
                 self.scores(level).into_iter().for_each(|(operator, total)| self.post_score(level, operator, total));
@@ -203,14 +228,25 @@ impl Engine {
 
     /// The total for each operator that is suggested at a level.
     pub(crate) fn scores(&self, level: Level) -> Vec<(Value, Value)> {
-        let terms = self.ledger.preferences(level).map(|id| self.ledger.preference(id)).filter(|term| term.stance == Stance::Score);
+        let terms = self
+            .ledger
+            .preferences(level)
+            .map(|id| self.ledger.preference(id))
+            .filter(|term| term.stance == Stance::Score);
         let mut by_operator = FxHashMap::<_, Vec<_>>::default();
         terms.for_each(|term| by_operator.entry(term.operator.value()).or_default().push(term));
-        let mut suggestions: Vec<_> = self.memory.slot(self.state(level), Attribute::of(Symbol::SUGGESTED)).map(|element| &self.memory[element]).collect();
+        let mut suggestions: Vec<_> = self
+            .memory
+            .slot(self.state(level), Attribute::of(Symbol::SUGGESTED))
+            .map(|element| &self.memory[element])
+            .collect();
         suggestions.sort_unstable_by_key(|suggestion| suggestion.tag);
         let total = |operator: Value| {
             let terms = [Some(operator), None].into_iter().filter_map(|key| by_operator.get(&key)).flatten();
-            (operator, crate::decide::total_score(terms.copied().filter(|term| term.operator.covers(operator, &self.memory))))
+            (
+                operator,
+                crate::decide::total_score(terms.copied().filter(|term| term.operator.covers(operator, &self.memory))),
+            )
         };
         suggestions.into_iter().map(|suggestion| total(suggestion.value)).collect()
     }
@@ -223,7 +259,11 @@ impl Engine {
         }
         old.into_iter().for_each(|old| self.ledger.remove(old, &mut self.memory, true));
         let record = self.barrier(level, Bar::LocalAggregate);
-        let backing = if record.is_some() { Backing { firing: self.goal(level).owner, record, lasts: true } } else { Backing::LASTING };
+        let backing = if record.is_some() {
+            Backing { firing: self.goal(level).owner, record, lasts: true }
+        } else {
+            Backing::LASTING
+        };
         self.ledger.assert((operator, attribute, total), backing, &mut self.memory);
         self.ledger.records.release(record);
     }
@@ -254,7 +294,11 @@ impl Engine {
             }
         }
         for Deferred { matched, level, event, output, error } in std::mem::take(&mut self.select.deferred) {
-            if self.matcher.mark_of(matched).is_none_or(|mark| self.select.ghosts.binary_search(&mark.signature).is_ok()) {
+            if self
+                .matcher
+                .mark_of(matched)
+                .is_none_or(|mark| self.select.ghosts.binary_search(&mark.signature).is_ok())
+            {
                 continue;
             }
             outcome = outcome.and(error.map_or(Ok(()), Err));
@@ -268,14 +312,22 @@ impl Engine {
 }
 
 /// The elements of each witness of an `exists`, with those of one nested in it spelled out.
-fn witnesses(group: &Condition, bindings: &[Value], memory: &crate::memory::working::WorkingMemory, context: &mut crate::program::Context<'_>) -> Vec<Vec<ElementId>> {
+fn witnesses(
+    group: &Condition,
+    bindings: &[Value],
+    memory: &crate::memory::working::WorkingMemory,
+    context: &mut crate::program::Context<'_>,
+) -> Vec<Vec<ElementId>> {
     let mut found = Vec::new();
     for branch in group.branches() {
         let _ = search(branch, bindings, memory, context, &mut |solution, context| {
             let mut ways = vec![solution.elements.to_vec()];
             for inner in branch.iter().filter(|inner| matches!(inner.kind, ConditionKind::Any(_))) {
                 let options = witnesses(inner, solution.bindings, memory, context);
-                ways = ways.iter().flat_map(|way| options.iter().map(move |option| [way.as_slice(), option].concat())).collect();
+                ways = ways
+                    .iter()
+                    .flat_map(|way| options.iter().map(move |option| [way.as_slice(), option].concat()))
+                    .collect();
             }
             found.extend(ways);
             ControlFlow::Continue(())

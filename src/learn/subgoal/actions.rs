@@ -14,10 +14,15 @@ pub(super) type Selected = BTreeSet<(usize, usize)>;
 impl Draft<'_> {
     pub(super) fn select_actions(&self) -> Selected {
         let Explanation { trace, records, conclusions, settings, .. } = self.explanation;
-        let mut pending: Vec<_> = conclusions.iter().filter_map(|conclusion| Some((trace.steps.get_index_of(&conclusion.record)?, conclusion.action))).collect();
+        let mut pending: Vec<_> = conclusions
+            .iter()
+            .filter_map(|conclusion| Some((trace.steps.get_index_of(&conclusion.record)?, conclusion.action)))
+            .collect();
         let mut selected = Selected::new();
         while let Some((step, place)) = pending.pop() {
-            let Some(rule) = records[trace.steps[step]].rule.as_ref().filter(|_| selected.insert((step, place))) else { continue };
+            let Some(rule) = records[trace.steps[step]].rule.as_ref().filter(|_| selected.insert((step, place))) else {
+                continue;
+            };
             rule.actions[place].each_variable(&mut |variable| {
                 let binder = rule.actions.iter().position(|action| action.binds() == Some(variable));
                 let is_needed = |&binder: &usize| match rule.actions[binder].kind {
@@ -36,7 +41,8 @@ impl Draft<'_> {
         let Explanation { trace, records, .. } = self.explanation;
         let mut actions = Vec::new();
         for &(step, place) in selected {
-            let mut action = records[trace.steps[step]].rule.as_ref().ok_or(Bar::NotGeneralised)?.actions[place].clone();
+            let mut action =
+                records[trace.steps[step]].rule.as_ref().ok_or(Bar::NotGeneralised)?.actions[place].clone();
             action.substitute(&mut |variable| self.identities.of(step, variable.into()));
             action.span = Span::NOWHERE;
             if let (ActionKind::Prefer { goal, .. }, Some(level)) = (&mut action.kind, self.rule.level) {
@@ -69,7 +75,9 @@ impl Draft<'_> {
             let object = self.identities.value_of(term);
             let twin = match memory.place(object).map(|place| &memory[place]) {
                 Some(found) if found.level < trace.level => self.known_twin(term).ok_or(Bar::Unconnected)?,
-                Some(found) if !settings.semantics.keys_objects && !found.is_root => *made.entry(object).or_insert(term),
+                Some(found) if !settings.semantics.keys_objects && !found.is_root => {
+                    *made.entry(object).or_insert(term)
+                }
                 _ => return Err(Bar::LocalObject),
             };
             self.identities.join(term, twin);
@@ -77,7 +85,8 @@ impl Draft<'_> {
         }
         let mut made: Vec<_> = made.into_values().filter_map(|term| self.identities.resolve(term).variable()).collect();
         made.sort_unstable();
-        let create = |variable| Action::new(ActionKind::Create { variable, mount: None, slots: Vec::new() }, Span::NOWHERE);
+        let create =
+            |variable| Action::new(ActionKind::Create { variable, mount: None, slots: Vec::new() }, Span::NOWHERE);
         self.rule.actions.extend(made.into_iter().map(create));
         Ok(())
     }
@@ -92,7 +101,8 @@ impl Draft<'_> {
             let before = self.rule.conditions.len();
             self.rule.conditions.reverse();
             self.rule.conditions.retain(|condition| {
-                let is_unused = matches!(condition.kind, ConditionKind::Let(Term::Variable(identity), _) if uses[&identity] == 1);
+                let is_unused =
+                    matches!(condition.kind, ConditionKind::Let(Term::Variable(identity), _) if uses[&identity] == 1);
                 if is_unused {
                     condition.each_variable(&mut |identity| *uses.entry(identity).or_insert(1) -= 1);
                 }

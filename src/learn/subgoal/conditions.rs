@@ -77,10 +77,22 @@ impl Draft<'_> {
     /// Finds a way to an object that the subgoal reached through its own structure.
     fn reach_one_more(&mut self, pending: &[([Term; 3], Premise)]) -> Result<(), Bar> {
         let (identities, memory) = (&self.identities, self.explanation.memory);
-        let is_a_value = |object: Term| pending.iter().any(|(terms, _)| identities.resolve(terms[2]) == identities.resolve(object) && identities.value_of(terms[0]) != identities.value_of(object));
+        let is_a_value = |object: Term| {
+            pending.iter().any(|(terms, _)| {
+                identities.resolve(terms[2]) == identities.resolve(object)
+                    && identities.value_of(terms[0]) != identities.value_of(object)
+            })
+        };
         let objects = || pending.iter().map(|(terms, _)| terms[0]);
-        let as_state = |object: Term| memory.place(identities.value_of(object)).filter(|&place| memory[place].is_root).map(|place| memory[place].level);
-        let state = objects().filter_map(|object| Some((is_a_value(object), std::cmp::Reverse(as_state(object)?), object))).min_by_key(|&(a, b, _)| (a, b));
+        let as_state = |object: Term| {
+            memory
+                .place(identities.value_of(object))
+                .filter(|&place| memory[place].is_root)
+                .map(|place| memory[place].level)
+        };
+        let state = objects()
+            .filter_map(|object| Some((is_a_value(object), std::cmp::Reverse(as_state(object)?), object)))
+            .min_by_key(|&(a, b, _)| (a, b));
         let twin = |object: Term| self.known_twin(object).map(|twin| (object, twin));
         match (state.and_then(|(.., state)| twin(state)), state) {
             (Some((object, twin)), _) => self.identities.join(object, twin),
@@ -96,7 +108,10 @@ impl Draft<'_> {
     /// A known identity that stood for the same object.
     pub(super) fn known_twin(&self, term: Term) -> Option<Term> {
         let value = self.identities.value_of(term);
-        self.identities.all().map(Term::from).find(|&other| self.identities.value_of(other) == value && self.identities.is_known(other))
+        self.identities
+            .all()
+            .map(Term::from)
+            .find(|&other| self.identities.value_of(other) == value && self.identities.is_known(other))
     }
 
     /// Carries along what the steps tested and computed.
@@ -106,14 +121,25 @@ impl Draft<'_> {
         for (step, &id) in trace.steps.iter().enumerate().rev() {
             let Some(rule) = &records[id].rule else { continue };
             let is_outer = |place| trace.outer_groups.iter().any(|cited| (cited.step, cited.place) == (step, place));
-            let is_test = |&(place, condition): &(usize, &Condition)| condition.as_element().is_none() && (condition.branches().is_empty() || is_outer(place));
+            let is_test = |&(place, condition): &(usize, &Condition)| {
+                condition.as_element().is_none() && (condition.branches().is_empty() || is_outer(place))
+            };
             let computed = rule.actions.iter().enumerate().filter_map(|(place, action)| match &action.kind {
-                ActionKind::Let(variable, expr) if settings.semantics.composes_arithmetic && !selected.contains(&(step, place)) => {
+                ActionKind::Let(variable, expr)
+                    if settings.semantics.composes_arithmetic && !selected.contains(&(step, place)) =>
+                {
                     Some(Condition::new(ConditionKind::Let((*variable).into(), expr.clone()), Span::NOWHERE))
                 }
                 _ => None,
             });
-            for mut condition in rule.conditions.iter().enumerate().filter(is_test).map(|(_, condition)| condition.clone()).chain(computed) {
+            for mut condition in rule
+                .conditions
+                .iter()
+                .enumerate()
+                .filter(is_test)
+                .map(|(_, condition)| condition.clone())
+                .chain(computed)
+            {
                 condition.substitute(&mut |variable| self.identities.of(step, variable.into()));
                 carried.push(condition);
             }
@@ -125,7 +151,10 @@ impl Draft<'_> {
         for mut condition in carried {
             condition.substitute(&mut |identity| self.identities.resolve(identity.into()));
             condition.forget_spans();
-            if let Some(condition) = self.without_local_objects(condition)?.filter(|condition| !is_trivial(condition) && shapes.insert(self.shape(condition))) {
+            if let Some(condition) = self
+                .without_local_objects(condition)?
+                .filter(|condition| !is_trivial(condition) && shapes.insert(self.shape(condition)))
+            {
                 kept.insert(condition.kind);
             }
         }
@@ -138,7 +167,9 @@ impl Draft<'_> {
     fn freeze_unknown_constants(&mut self, selected: &Selected) {
         let Explanation { trace, records, .. } = self.explanation;
         for &(step, place) in selected {
-            if let Some(ActionKind::Let(variable, _)) = records[trace.steps[step]].rule.as_ref().map(|rule| &rule.actions[place].kind) {
+            if let Some(ActionKind::Let(variable, _)) =
+                records[trace.steps[step]].rule.as_ref().map(|rule| &rule.actions[place].kind)
+            {
                 self.identities.bind(self.identities.of(step, (*variable).into()));
             }
         }
@@ -163,7 +194,10 @@ impl Draft<'_> {
     fn without_local_objects(&self, condition: Condition) -> Result<Option<Condition>, Bar> {
         let mut local = Vec::new();
         condition.each_variable(&mut |identity| {
-            local.extend((!self.identities.is_known(identity.into()) && self.identities.value(identity) != Value::UNBOUND).then_some(identity));
+            local.extend(
+                (!self.identities.is_known(identity.into()) && self.identities.value(identity) != Value::UNBOUND)
+                    .then_some(identity),
+            );
         });
         if local.is_empty() {
             return Ok(Some(condition));
@@ -173,7 +207,9 @@ impl Draft<'_> {
         }
         let is_inequality = match &condition.kind {
             ConditionKind::Compare(_, Relation::NotEqual, expr) => expr.as_term().is_some(),
-            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(Relation::NotEqual), sides)) => sides.iter().all(|side| side.as_term().is_some()),
+            ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(Relation::NotEqual), sides)) => {
+                sides.iter().all(|side| side.as_term().is_some())
+            }
             _ => false,
         };
         match local[..] {
@@ -191,8 +227,13 @@ impl Draft<'_> {
             let same_attribute = those.iter().filter(move |&&(other, _)| value(other) == value(attribute));
             same_attribute.map(move |&(_, that)| (this, that)).filter(move |&(this, that)| value(this) != value(that))
         });
-        let (this, that) = differing.filter(|&(this, that)| self.identities.is_known(this) && self.identities.is_known(that)).min_by_key(|&(this, _)| value(this).as_object().is_none())?;
-        Some(Condition::new(ConditionKind::Test(Expr::binary(BinaryOperator::Compare(Relation::NotEqual), this.into(), that.into())), Span::NOWHERE))
+        let (this, that) = differing
+            .filter(|&(this, that)| self.identities.is_known(this) && self.identities.is_known(that))
+            .min_by_key(|&(this, _)| value(this).as_object().is_none())?;
+        Some(Condition::new(
+            ConditionKind::Test(Expr::binary(BinaryOperator::Compare(Relation::NotEqual), this.into(), that.into())),
+            Span::NOWHERE,
+        ))
     }
 
     /// The slots that a local object was made with.
@@ -213,10 +254,15 @@ impl Draft<'_> {
     /// Several lists of constants for one value become the one list of those that are in all.
     fn intersect_options(&mut self) {
         let mut merged: Vec<Condition> = Vec::new();
-        let is_constant = |options: &[Expr]| options.iter().all(|option| matches!(option, Expr::Term(Term::Constant(_))));
+        let is_constant =
+            |options: &[Expr]| options.iter().all(|option| matches!(option, Expr::Term(Term::Constant(_))));
         for condition in std::mem::take(&mut self.rule.conditions) {
             let earlier = merged.iter_mut().find_map(|earlier| match (&mut earlier.kind, &condition.kind) {
-                (ConditionKind::OneOf(term, kept), ConditionKind::OneOf(other, options)) if term == other && is_constant(kept) && is_constant(options) => Some((kept, options)),
+                (ConditionKind::OneOf(term, kept), ConditionKind::OneOf(other, options))
+                    if term == other && is_constant(kept) && is_constant(options) =>
+                {
+                    Some((kept, options))
+                }
                 _ => None,
             });
             match earlier {
@@ -233,5 +279,8 @@ fn is_trivial(condition: &Condition) -> bool {
     let (terms, expressions) = condition.parts();
     let can_vary = |expr: &Expr| matches!(expr, Expr::Term(Term::Variable(_)) | Expr::Parameter(_) | Expr::Call(..));
     let is_tautology = matches!(&condition.kind, ConditionKind::Let(term, expr) | ConditionKind::Compare(term, _, expr) if expr.as_term() == Some(*term));
-    is_tautology || (condition.branches().is_empty() && terms.iter().all(|term| term.variable().is_none()) && !expressions.iter().any(|expr| expr.any(&can_vary)))
+    is_tautology
+        || (condition.branches().is_empty()
+            && terms.iter().all(|term| term.variable().is_none())
+            && !expressions.iter().any(|expr| expr.any(&can_vary)))
 }

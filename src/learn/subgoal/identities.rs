@@ -31,13 +31,17 @@ pub(crate) fn maker(record: &Record, [object, attribute, value]: [Value; 3]) -> 
     let is_suggestion = attribute == Symbol::SUGGESTED.into();
     let fits = |terms: &[Term; 3]| {
         let made = terms.map(|term| term.value(&record.bindings));
-        made[0] == object && made[2] == value && (made[1] == attribute || (is_suggestion && made[1] == Symbol::OPERATOR.into()))
+        made[0] == object
+            && made[2] == value
+            && (made[1] == attribute || (is_suggestion && made[1] == Symbol::OPERATOR.into()))
     };
     let triple = |object: Term, attribute: &Expr, value: &Expr| Some([object, attribute.as_term()?, value.as_term()?]);
     record.rule.as_ref()?.actions.iter().enumerate().find_map(|(place, action)| {
         let terms = match &action.kind {
             ActionKind::Add { object, attribute, value } => triple(*object, attribute, value).filter(fits),
-            ActionKind::Set { object, attribute, values } => values.iter().filter_map(|value| triple(*object, attribute, value)).find(fits),
+            ActionKind::Set { object, attribute, values } => {
+                values.iter().filter_map(|value| triple(*object, attribute, value)).find(fits)
+            }
             ActionKind::Create { variable, mount, slots } => {
                 let slots = slots.iter().filter_map(|(attribute, value)| triple((*variable).into(), attribute, value));
                 mount.iter().map(|&(state, kind)| [state, kind.into(), (*variable).into()]).chain(slots).find(fits)
@@ -69,10 +73,13 @@ impl Identities {
         }
         for (step, record) in trace.steps.iter().map(|&id| &records[id]).enumerate() {
             let tested = record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises);
-            for (terms, premise) in tested.filter(|(_, premise)| premise.level >= trace.level && premise.source.is_some()) {
+            for (terms, premise) in
+                tested.filter(|(_, premise)| premise.level >= trace.level && premise.source.is_some())
+            {
                 let source = &records[premise.source];
                 let Some(rule) = source.rule.as_ref().filter(|rule| !rule.actions.is_empty()) else { continue };
-                let (_, made) = maker(source, terms.map(|term| term.value(&record.bindings))).ok_or(Bar::Untraceable)?;
+                let (_, made) =
+                    maker(source, terms.map(|term| term.value(&record.bindings))).ok_or(Bar::Untraceable)?;
                 let source_step = trace.steps.get_index_of(&premise.source).ok_or(Bar::Untraceable)?;
                 for (tested, made) in terms.into_iter().zip(made) {
                     if !explanation.settings.semantics.composes_arithmetic {
@@ -103,7 +110,9 @@ impl Identities {
         let learning = &explanation.settings.learning;
         let mut first = FxHashMap::default();
         for (terms, premise) in super::conditions::grounds(explanation, self) {
-            let is_single = terms[1].symbol().is_some_and(|attribute| learning.singletons.contains(&attribute) || attribute == Symbol::OPERATOR);
+            let is_single = terms[1]
+                .symbol()
+                .is_some_and(|attribute| learning.singletons.contains(&attribute) || attribute == Symbol::OPERATOR);
             if learning.merges_conditions || is_single {
                 let earlier = *first.entry((premise.tag, terms[0].variable().is_some())).or_insert(terms);
                 earlier.into_iter().zip(terms).for_each(|(earlier, later)| self.join(earlier, later));

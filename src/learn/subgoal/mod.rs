@@ -64,7 +64,8 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
     let first = explanation.conclusions.first().ok_or(Bar::Untraceable)?;
     let origin = explanation.records[first.record].rule.as_ref().ok_or(Bar::NotGeneralised)?;
     let keeps_support = !explanation.settings.semantics.recomputes_results;
-    let mut rule = Rule::new(Arc::clone(&origin.name), if keeps_support { origin.persistence } else { Persistence::Inferred });
+    let mut rule =
+        Rule::new(Arc::clone(&origin.name), if keeps_support { origin.persistence } else { Persistence::Inferred });
     rule.origins = vec![Arc::clone(origin.origins.first().filter(|_| !keeps_support).unwrap_or(&origin.name))];
     rule.level = origin.level;
     let mut draft = Draft { explanation, identities: Identities::new(&explanation)?, rule, premises: Vec::new() };
@@ -81,10 +82,17 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
 impl Draft<'_> {
     fn finish(mut self) -> Chunk {
         let mut numbers = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-        self.rule.substitute(&mut |identity| Term::Variable(crate::program::Variable(numbers.insert_full(identity).0 as u32)));
+        self.rule.substitute(&mut |identity| {
+            Term::Variable(crate::program::Variable(numbers.insert_full(identity).0 as u32))
+        });
         self.rule.variables = numbers.iter().map(|&identity| self.identities.name(identity)).collect();
         let mut bindings = vec![Value::UNBOUND; numbers.len()];
-        let bound = self.rule.conditions.iter().flat_map(|condition| condition.binds()).chain(self.rule.actions.iter().filter_map(|action| action.binds()));
+        let bound = self
+            .rule
+            .conditions
+            .iter()
+            .flat_map(|condition| condition.binds())
+            .chain(self.rule.actions.iter().filter_map(|action| action.binds()));
         bound.for_each(|variable| bindings[variable.index()] = self.identities.value(numbers[variable.index()]));
         self.rule.conditions.iter_mut().for_each(crate::program::Condition::forget_spans);
         Chunk { rule: self.rule, bindings, premises: self.premises }

@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Draft, Explanation};
 use crate::arena::Handle;
-use crate::program::{Action, ActionKind, Aggregation, Condition, ConditionKind, Persistence, Span, Stance, Term, Variable};
+use crate::program::{
+    Action, ActionKind, Aggregation, Condition, ConditionKind, Persistence, Span, Stance, Term, Variable,
+};
 use crate::value::{Symbol, Value};
 
 impl Draft<'_> {
@@ -26,7 +28,10 @@ impl Draft<'_> {
         let is_free = |identity: Variable| !key.contains(&identity) && self.identities.is_known(identity.into());
         let (mut settled, reasons) = split(std::mem::take(&mut self.rule.conditions), &is_free);
         for reason in reasons {
-            let is_bound = |identity| !key.contains(&identity) || settled.iter().any(|condition| condition.binds().any(|bound| bound == identity));
+            let is_bound = |identity| {
+                !key.contains(&identity)
+                    || settled.iter().any(|condition| condition.binds().any(|bound| bound == identity))
+            };
             if reason.iter().flat_map(Condition::binds).all(is_bound) {
                 settled.push(Condition::new(ConditionKind::Any(vec![reason]), Span::NOWHERE));
             } else {
@@ -44,16 +49,34 @@ impl Draft<'_> {
         let mut pending: Vec<_> = conclusions.iter().map(|conclusion| conclusion.record).collect();
         let (mut visited, mut objects) = (FxHashSet::default(), Vec::new());
         while let Some(id) = pending.pop() {
-            let (Some(step), Some(rule), true) = (trace.steps.get_index_of(&id), &records[id].rule, visited.insert(id)) else { continue };
-            objects.extend(rule.conditions.iter().flat_map(Condition::binds).map(|variable| self.identities.in_chunk(step, variable)));
-            pending.extend(records[id].premises.iter().filter_map(|premise| premise.source.get()).filter(|&source| records[source].lasts));
+            let (Some(step), Some(rule), true) = (trace.steps.get_index_of(&id), &records[id].rule, visited.insert(id))
+            else {
+                continue;
+            };
+            objects.extend(
+                rule.conditions
+                    .iter()
+                    .flat_map(Condition::binds)
+                    .map(|variable| self.identities.in_chunk(step, variable)),
+            );
+            pending.extend(
+                records[id]
+                    .premises
+                    .iter()
+                    .filter_map(|premise| premise.source.get())
+                    .filter(|&source| records[source].lasts),
+            );
         }
         while let Some(term) = objects.pop() {
-            if let Some(identity) = term.variable().filter(|&identity| key.insert(identity) && !self.identities.is_known(term)) {
-                objects.extend(self.contents(identity).into_iter().flatten().flat_map(|(attribute, value)| [attribute, value]));
+            if let Some(identity) =
+                term.variable().filter(|&identity| key.insert(identity) && !self.identities.is_known(term))
+            {
+                objects.extend(
+                    self.contents(identity).into_iter().flatten().flat_map(|(attribute, value)| [attribute, value]),
+                );
             }
         }
-        self.rule.actions.iter().for_each(|action| action.each_variable(&mut |identity| drop(key.insert(identity))));
+        self.rule.actions.iter().for_each(|action| action.each_variable(&mut |identity| key.extend([identity])));
         key
     }
 
@@ -62,11 +85,20 @@ impl Draft<'_> {
         loop {
             let is_key = |term: Term| term.variable().is_none_or(|identity| key.contains(&identity));
             let determines = |condition: &&Condition| match &condition.kind {
-                ConditionKind::Element([object, attribute, _]) => is_key(*object) && matches!(attribute.symbol(), Some(Symbol::DOING | Symbol::NAME | Symbol::SCORE)),
+                ConditionKind::Element([object, attribute, _]) => {
+                    is_key(*object) && matches!(attribute.symbol(), Some(Symbol::DOING | Symbol::NAME | Symbol::SCORE))
+                }
                 ConditionKind::Let(_, expr) => !expr.any(&|part| part.as_term().is_some_and(|term| !is_key(term))),
                 _ => false,
             };
-            let found: Vec<_> = self.rule.conditions.iter().filter(determines).flat_map(Condition::binds).filter(|identity| !key.contains(identity)).collect();
+            let found: Vec<_> = self
+                .rule
+                .conditions
+                .iter()
+                .filter(determines)
+                .flat_map(Condition::binds)
+                .filter(|identity| !key.contains(identity))
+                .collect();
             if found.is_empty() {
                 return key;
             }
@@ -78,11 +110,16 @@ impl Draft<'_> {
         let (mut conditions, mut copies) = (reason.to_vec(), FxHashMap::default());
         let mut copy = |identity| match key.contains(&identity) {
             true => Term::from(identity),
-            false => *copies.entry(identity).or_insert_with(|| self.identities.fresh(&self.identities.name(identity), Value::UNBOUND).into()),
+            false => *copies
+                .entry(identity)
+                .or_insert_with(|| self.identities.fresh(&self.identities.name(identity), Value::UNBOUND).into()),
         };
         conditions.iter_mut().for_each(|condition| condition.substitute(&mut copy));
         let result = Value::Int(1).into();
-        Condition::new(ConditionKind::Aggregate { result, aggregation: Aggregation::Count, operand: None, conditions }, Span::NOWHERE)
+        Condition::new(
+            ConditionKind::Aggregate { result, aggregation: Aggregation::Count, operand: None, conditions },
+            Span::NOWHERE,
+        )
     }
 }
 
@@ -97,7 +134,9 @@ fn split(conditions: Vec<Condition>, is_free: &dyn Fn(Variable) -> bool) -> (Vec
             continue;
         }
         let mut members = Vec::new();
-        for (identities, earlier) in groups.extract_if(.., |(identities, _)| !identities.is_disjoint(&free)).collect::<Vec<_>>() {
+        for (identities, earlier) in
+            groups.extract_if(.., |(identities, _)| !identities.is_disjoint(&free)).collect::<Vec<_>>()
+        {
             free.extend(identities);
             members.extend(earlier);
         }

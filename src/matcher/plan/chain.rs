@@ -41,7 +41,9 @@ impl<'a> Chain<'a> {
                 None => {}
             }
         }
-        self.elements.into_iter().for_each(|(element, step, field)| layout.elements[element] = Some((offset + step, field)));
+        self.elements
+            .into_iter()
+            .for_each(|(element, step, field)| layout.elements[element] = Some((offset + step, field)));
         layout.factors.push(self.steps.len() as u16);
         layout.spans.extend(self.spans);
         self.steps
@@ -53,11 +55,15 @@ impl<'a> Chain<'a> {
             let progressed = self.take_first(&mut pending, Self::place_test)
                 || self.take_first(&mut pending, Self::place_binding)
                 || self.take_first(&mut pending, Self::place_gate)
-                || self.place_best_pattern(&mut pending);
+                || self.place_best_pattern(&mut pending)
+                || self.place_loose_element(&mut pending);
             if !progressed {
                 // The front ends refuse a variable that nothing binds; such a rule would simply never match.
                 let never = Operand::Constant(Value::FALSE);
-                self.check(Check::Compare { left: never, relation: Relation::NotEqual, right: never, strict: false }, Span::NOWHERE);
+                self.check(
+                    Check::Compare { left: never, relation: Relation::NotEqual, right: never, strict: false },
+                    Span::NOWHERE,
+                );
                 return;
             }
         }
@@ -131,7 +137,10 @@ impl<'a> Chain<'a> {
         if self.source(term).is_some() {
             self.ensure_step(span);
             if let Some(right) = self.operand(term) {
-                self.check(Check::Compare { left: self.operand_at(source), relation: Relation::Equal, right, strict: false }, span);
+                self.check(
+                    Check::Compare { left: self.operand_at(source), relation: Relation::Equal, right, strict: false },
+                    span,
+                );
             }
         } else if let Some(variable) = term.variable() {
             self.known[variable.index()] = Some(source);
@@ -144,7 +153,9 @@ impl<'a> Chain<'a> {
             return false;
         }
         let sides = match &condition.kind {
-            ConditionKind::Let(term, expr) | ConditionKind::Compare(term, Relation::Equal, expr) => [Some((*term, expr)), None],
+            ConditionKind::Let(term, expr) | ConditionKind::Compare(term, Relation::Equal, expr) => {
+                [Some((*term, expr)), None]
+            }
             ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(Relation::Equal), sides)) => {
                 [0, 1].map(|side| Some((sides[side].as_term()?, &sides[1 - side])))
             }
@@ -165,11 +176,14 @@ impl<'a> Chain<'a> {
         let (kind, result, operand) = match &condition.kind {
             ConditionKind::Not(_) => (GateKind::Absent, None, None),
             ConditionKind::Any(_) => (GateKind::Present, None, None),
-            ConditionKind::Aggregate { result, aggregation, operand, .. } => (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref()),
+            ConditionKind::Aggregate { result, aggregation, operand, .. } => {
+                (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref())
+            }
             _ => return false,
         };
         let mut ready = true;
-        let mut need = |variable: Variable| ready &= !self.in_scope[variable.index()] || self.known[variable.index()].is_some();
+        let mut need =
+            |variable: Variable| ready &= !self.in_scope[variable.index()] || self.known[variable.index()].is_some();
         condition.branches().iter().flatten().for_each(|inner| inner.each_variable(&mut need));
         operand.iter().for_each(|operand| operand.each_variable(&mut need));
         if !ready {
@@ -178,7 +192,9 @@ impl<'a> Chain<'a> {
         let branches = condition.branches().iter().map(|branch| self.branch(branch, operand)).collect();
         self.push(Operation::Gate { kind, branches }, condition.span);
         let open = self.push(Operation::Open, condition.span);
-        result.into_iter().for_each(|result| self.bind_or_check(result, Source::At(open, Field::Computed), condition.span));
+        result
+            .into_iter()
+            .for_each(|result| self.bind_or_check(result, Source::At(open, Field::Computed), condition.span));
         true
     }
 

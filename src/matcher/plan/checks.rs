@@ -15,7 +15,11 @@ impl<'a> Chain<'a> {
             return false;
         }
         self.ensure_step(condition.span);
-        let left = terms.first().and_then(|&term| self.operand(term)).filter(|_| !must_fail).unwrap_or(Operand::Constant(Value::UNBOUND));
+        let left = terms
+            .first()
+            .and_then(|&term| self.operand(term))
+            .filter(|_| !must_fail)
+            .unwrap_or(Operand::Constant(Value::UNBOUND));
         let check = match &condition.kind {
             ConditionKind::Test(expr) => self.test(expr),
             ConditionKind::Compare(_, relation, _) => self.comparison(left, *relation, expressions),

@@ -56,7 +56,10 @@ struct Item<'a> {
 
 pub(super) fn plan(request: Request<'_>) -> Plan {
     let mut elements = 0..;
-    let items = request.conditions.iter().map(|condition| Item { condition, element: condition.as_element().and_then(|_| elements.next()) });
+    let items = request
+        .conditions
+        .iter()
+        .map(|condition| Item { condition, element: condition.as_element().and_then(|_| elements.next()) });
     let items: Vec<Item> = items.collect();
     let mut layout = Layout {
         variables: vec![Source::Constant(Value::UNBOUND); request.variable_count],
@@ -87,7 +90,8 @@ fn split<'a>(items: Vec<Item<'a>>, bound: &[bool]) -> Vec<Vec<Item<'a>>> {
     for (place, item) in items.iter().enumerate() {
         item.condition.each_variable(&mut |variable| {
             if bound[variable.index()] {
-                let (mine, other) = (leader(&leaders, place), leader(&leaders, *first_mention[variable.index()].get_or_insert(place)));
+                let (mine, other) =
+                    (leader(&leaders, place), leader(&leaders, *first_mention[variable.index()].get_or_insert(place)));
                 leaders[mine.max(other)] = mine.min(other);
             }
         });
@@ -107,7 +111,10 @@ fn split<'a>(items: Vec<Item<'a>>, bound: &[bool]) -> Vec<Vec<Item<'a>>> {
 
 fn starts_pattern(item: &Item) -> bool {
     match item.condition.as_element() {
-        Some([object, attribute, _]) => object == Term::TOP || attribute.symbol().is_some_and(|kind| kind.is_operator_role() || kind == Symbol::FRAME),
+        Some([object, attribute, _]) => {
+            object == Term::TOP
+                || attribute.symbol().is_some_and(|kind| kind.is_operator_role() || kind == Symbol::FRAME)
+        }
         None => !item.condition.branches().is_empty(),
     }
 }

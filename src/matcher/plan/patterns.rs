@@ -2,7 +2,9 @@
 
 use super::chain::Chain;
 use super::{Item, Source};
-use crate::matcher::step::{Check, Field, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Step, View};
+use crate::matcher::step::{
+    Check, Field, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Owners, Step, View,
+};
 use crate::program::{Relation, Term};
 use crate::value::Symbol;
 
@@ -26,15 +28,21 @@ struct Column {
 impl<'a> Chain<'a> {
     /// A view's state is a state, so there is no need to test that too.
     pub fn drop_implied_states(&self, pending: &mut Vec<Item<'a>>) {
-        let owners: Vec<Term> = pending.iter().filter_map(|item| self.as_mount(item)).map(|(owner, ..)| owner).collect();
-        pending.retain(|item| !item.condition.as_element().is_some_and(|[root, _, state]| root == Term::GOALS && owners.contains(&state)));
+        let owners: Vec<Term> =
+            pending.iter().filter_map(|item| self.as_mount(item)).map(|(owner, ..)| owner).collect();
+        pending.retain(|item| {
+            !item.condition.as_element().is_some_and(|[root, _, state]| root == Term::GOALS && owners.contains(&state))
+        });
     }
 
     /// The state, kind and object, if this element hangs an object from a state.
     fn as_mount(&self, item: &Item) -> Option<(Term, Symbol, Term)> {
         let [owner, kind, object] = item.condition.as_element().filter(|_| self.request.has_kinds)?;
-        let kind = kind.symbol().filter(|&kind| !kind.is_hidden() || kind.is_operator_role() || kind == Symbol::FRAME)?;
-        let is_state = owner == Term::TOP || owner == Term::FRAMES || owner.variable().is_some_and(|state| self.states.contains(&state));
+        let kind =
+            kind.symbol().filter(|&kind| !kind.is_hidden() || kind.is_operator_role() || kind == Symbol::FRAME)?;
+        let is_state = owner == Term::TOP
+            || owner == Term::FRAMES
+            || owner.variable().is_some_and(|state| self.states.contains(&state));
         (is_state && object.variable().is_some()).then_some((owner, kind, object))
     }
 
@@ -43,10 +51,29 @@ impl<'a> Chain<'a> {
         let Some((_, best)) = costs.min() else { return false };
         let item = pending.remove(best);
         match (self.as_mount(&item), item.condition.as_element()) {
-            (Some(mount), _) => self.place_view(item, mount, pending),
+            (Some(mount), _) => self.place_view(
+                item,
+                mount,
+                if mount.0.variable().is_none() { Owners::Top } else { Owners::States },
+                pending,
+            ),
             (None, Some(terms)) => self.place_follow(item, terms),
             (None, None) => return false,
         }
+        true
+    }
+
+    /// The last resort: an element of any object at all.
+    pub fn place_loose_element(&mut self, pending: &mut Vec<Item<'a>>) -> bool {
+        let loose = pending.iter().enumerate().filter_map(|(index, item)| {
+            let [object, attribute, value] = item.condition.as_element()?;
+            Some((self.source(value).is_none(), index, (object, attribute.symbol()?, value)))
+        });
+        let Some((_, index, element)) = loose.min_by_key(|&(is_unkeyed, index, _)| (is_unkeyed, index)) else {
+            return false;
+        };
+        let item = pending.remove(index);
+        self.place_view(item, element, Owners::Anything, pending);
         true
     }
 
@@ -65,7 +92,9 @@ impl<'a> Chain<'a> {
             });
         }
         let [object, attribute, value] = item.condition.as_element()?;
-        let is_tested = |other: &Item| other.condition.as_element().is_some_and(|[object, _, tested]| object == value && is_known(tested));
+        let is_tested = |other: &Item| {
+            other.condition.as_element().is_some_and(|[object, _, tested]| object == value && is_known(tested))
+        };
         is_known(object).then(|| match (is_known(attribute), is_known(value)) {
             (true, true) => CERTAIN,
             (true, false) => match self.expected_values(attribute) {
@@ -79,14 +108,16 @@ impl<'a> Chain<'a> {
 
     fn expected_values(&self, attribute: Term) -> Cost {
         let hints = &self.request.vocabulary.settings.multi_valued;
-        let hint = hints.iter().find(|(hinted, _)| Some(*hinted) == attribute.symbol()).map(|&(_, count)| count.clamp(1, 500));
+        let hint =
+            hints.iter().find(|(hinted, _)| Some(*hinted) == attribute.symbol()).map(|&(_, count)| count.clamp(1, 500));
         hint.unwrap_or(if attribute.symbol() == Some(Symbol::SUGGESTED) { 3 } else { 1 })
     }
 
     fn place_follow(&mut self, item: Item, [object, attribute, value]: [Term; 3]) {
         let Some(object) = self.operand(object) else { return };
         let (known_attribute, known_value) = (self.operand(attribute), self.operand(value));
-        let step = self.push(Operation::Follow { object, attribute: known_attribute, value: known_value }, item.condition.span);
+        let step = self
+            .push(Operation::Follow { object, attribute: known_attribute, value: known_value }, item.condition.span);
         if known_attribute.is_none() {
             self.bind_or_check(attribute, Source::At(step, Field::Attribute), item.condition.span);
         }
@@ -106,20 +137,28 @@ impl<'a> Chain<'a> {
         }
     }
 
-    fn place_view(&mut self, mount: Item, (owner, kind, object): (Term, Symbol, Term), pending: &mut Vec<Item<'a>>) {
+    fn place_view(
+        &mut self,
+        mount: Item,
+        (owner, kind, object): (Term, Symbol, Term),
+        owners: Owners,
+        pending: &mut Vec<Item<'a>>,
+    ) {
         let constant = |term| if let Some(Source::Constant(value)) = self.source(term) { Some(value) } else { None };
-        let mut columns: Vec<Column> = columns(object, pending).collect();
+        let mut columns: Vec<Column> = columns(object, pending).filter(|_| owners != Owners::Anything).collect();
         columns.sort_by_key(|column| (constant(column.value).is_none(), column.attribute));
         let view = View {
             kind,
-            top_only: owner.variable().is_none(),
+            owners,
             attributes: columns.iter().map(|column| column.attribute).collect(),
             constants: columns.iter().filter_map(|column| constant(column.value)).collect(),
         };
         let first_free = OBJECT_COLUMN + 1 + view.constants.len() as u16;
         let mut terms = vec![(OWNER_COLUMN, owner), (OBJECT_COLUMN, object)];
         terms.extend((OBJECT_COLUMN + 1..).zip(columns.iter().map(|column| column.value)));
-        let is_settled = |column, term: Term| term.variable().is_none() || (OBJECT_COLUMN + 1..first_free).contains(&column);
+        let is_settled = |column, term: Term| {
+            (column == OWNER_COLUMN && term.variable().is_none()) || (OBJECT_COLUMN + 1..first_free).contains(&column)
+        };
         let (mut left, mut right, mut unkeyed) = (Vec::new(), Vec::new(), Vec::new());
         for &(column, term) in terms.iter().filter(|&&(column, term)| !is_settled(column, term)) {
             if let Some(Operand::At(location)) = self.operand(term) {
@@ -140,7 +179,9 @@ impl<'a> Chain<'a> {
         unkeyed.into_iter().for_each(|(column, term)| self.bind_or_check(term, Source::At(step, field(column)), span));
         terms.iter().for_each(|&(column, term)| self.prefer_matched(term, Source::At(step, field(column))));
         let matched = std::iter::once(mount).chain(columns.iter().map(|column| pending[column.pending]));
-        self.elements.extend((OBJECT_COLUMN..).zip(matched).filter_map(|(column, item)| Some((item.element?, step, field(column)))));
+        self.elements.extend(
+            (OBJECT_COLUMN..).zip(matched).filter_map(|(column, item)| Some((item.element?, step, field(column)))),
+        );
         let mut places = 0..;
         pending.retain(|_| places.next().is_some_and(|place| columns.iter().all(|column| column.pending != place)));
     }
@@ -157,7 +198,9 @@ fn columns(object: Term, pending: &[Item]) -> impl Iterator<Item = Column> {
 /// Comparisons of a column with a constant, which keep rows out of a join altogether.
 fn own_checks(column: u16, term: Term, pending: &[Item]) -> impl Iterator<Item = Check> {
     pending.iter().filter_map(move |item| match &item.condition.kind {
-        crate::program::ConditionKind::Compare(tested, relation, expr) if *tested == term && *relation != Relation::Equal => {
+        crate::program::ConditionKind::Compare(tested, relation, expr)
+            if *tested == term && *relation != Relation::Equal =>
+        {
             let Term::Constant(value) = expr.as_term()? else { return None };
             let left = Operand::At(Location { up: 0, field: Field::Row(column) });
             Some(Check::Compare { left, relation: *relation, right: Operand::Constant(value), strict: false })

@@ -81,13 +81,15 @@ impl WorkingMemory {
     /// One object and what is nested in it. The kind is its name, if it is an operator.
     pub fn scene_of(&self, object: ObjectId, moment: Moment) -> Scene {
         let reader = Reader::new(self, moment);
-        let name = reader.entries(object).into_iter().find(|(_, attribute, _)| *attribute == Attribute::of(Symbol::NAME));
+        let name =
+            reader.entries(object).into_iter().find(|(_, attribute, _)| *attribute == Attribute::of(Symbol::NAME));
         reader.scene([(object, name.and_then(|(_, _, name)| name.as_symbol()))].into_iter())
     }
 
     /// The name of an operator or a frame, or the kind of a fact.
     pub fn kind_of(&self, object: Place) -> Option<Value> {
-        let mounted = || self.mounts(object).filter_map(|mount| self[mount].attribute.symbol()).find(|kind| !kind.is_hidden());
+        let mounted =
+            || self.mounts(object).filter_map(|mount| self[mount].attribute.symbol()).find(|kind| !kind.is_hidden());
         self.first_value(object, Symbol::NAME).or_else(|| self.keyed_kind(object).or_else(mounted).map(Value::from))
     }
 
@@ -99,7 +101,8 @@ impl WorkingMemory {
 
     /// An object's elements without the hidden ones, in the order in which they were added.
     pub fn visible_elements(&self, object: Place) -> Vec<ElementId> {
-        let mut elements: Vec<_> = self.elements_of(object).filter(|&element| !self[element].attribute.is_hidden()).collect();
+        let mut elements: Vec<_> =
+            self.elements_of(object).filter(|&element| !self[element].attribute.is_hidden()).collect();
         elements.sort_unstable_by_key(|&element| self[element].tag);
         elements
     }
@@ -142,7 +145,10 @@ impl Objects for WorkingMemory {
 
     fn contents(&self, object: ObjectId) -> Vec<(Value, Value)> {
         let elements = self.place(object).map(|place| self.visible_elements(place)).unwrap_or_default();
-        elements.into_iter().map(|element| (self.attribute_value(self[element].attribute), self[element].value)).collect()
+        elements
+            .into_iter()
+            .map(|element| (self.attribute_value(self[element].attribute), self[element].value))
+            .collect()
     }
 }
 
@@ -158,7 +164,11 @@ impl<'a> Reader<'a> {
         let mut reader = Self { memory, newest: Tag::MAX, removed: FxHashMap::default() };
         if moment == Moment::Checkpoint {
             reader.newest = memory.past.checkpoint;
-            memory.past.removed.iter().for_each(|&(object, entry)| reader.removed.entry(object).or_default().push(entry));
+            memory
+                .past
+                .removed
+                .iter()
+                .for_each(|&(object, entry)| reader.removed.entry(object).or_default().push(entry));
         }
         reader
     }
@@ -166,8 +176,13 @@ impl<'a> Reader<'a> {
     fn entries(&self, object: ObjectId) -> Vec<Entry> {
         let memory = self.memory;
         let mut entries = self.removed.get(&object).cloned().unwrap_or_default();
-        let present = memory.place(object).into_iter().flat_map(|place| memory.elements_of(place)).map(|id| &memory[id]);
-        entries.extend(present.filter(|element| element.tag <= self.newest).map(|element| (element.tag, element.attribute, element.value)));
+        let present =
+            memory.place(object).into_iter().flat_map(|place| memory.elements_of(place)).map(|id| &memory[id]);
+        entries.extend(
+            present
+                .filter(|element| element.tag <= self.newest)
+                .map(|element| (element.tag, element.attribute, element.value)),
+        );
         entries.sort_unstable_by_key(|entry| entry.0);
         entries
     }
@@ -186,7 +201,9 @@ impl<'a> Reader<'a> {
                 plain => plain,
             };
             let visible = self.entries(original).into_iter().filter(|(_, attribute, _)| !attribute.is_hidden());
-            let slots = visible.map(|(_, attribute, value)| (copy(self.memory.attribute_value(attribute)), copy(value))).collect();
+            let slots = visible
+                .map(|(_, attribute, value)| (copy(self.memory.attribute_value(attribute)), copy(value)))
+                .collect();
             scene.objects.resize_with(originals.len(), SceneObject::default);
             scene.objects[next].slots = slots;
             next += 1;

@@ -18,10 +18,17 @@ fn spread(hash: u32) -> u64 {
 impl WorkingMemory {
     /// The one object with these contents that is meant for this mount, made if there is none.
     /// No attribute and value may be listed twice.
-    pub fn keyed_object(&mut self, mount: Option<(Place, Symbol)>, contents: &[(Attribute, Value)], level: Level) -> ObjectId {
+    pub fn keyed_object(
+        &mut self,
+        mount: Option<(Place, Symbol)>,
+        contents: &[(Attribute, Value)],
+        level: Level,
+    ) -> ObjectId {
         let home = mount.unwrap_or((Place::NONE, Symbol::NAME));
         let seed = mix(u64::from(home.0.0), u64::from(home.1.index()) << 32);
-        let sum = contents.iter().fold(seed, |sum, &(attribute, value)| sum.wrapping_add(mix(u64::from(attribute.0) << 32, value.digest())));
+        let sum = contents
+            .iter()
+            .fold(seed, |sum, &(attribute, value)| sum.wrapping_add(mix(u64::from(attribute.0) << 32, value.digest())));
         let key = Key { hash: (sum >> 16) as u32, parts: contents.len() as u32, home };
         let has_part = |place, &(attribute, value): &(Attribute, Value)| {
             self.find(place, attribute, value).is_some_and(|element| self[element].tenure == Tenure::Part)

@@ -186,7 +186,8 @@ impl WorkingMemory {
         self.clock += 1;
         let place = self.objects.reuse();
         let object = &mut self.objects[place];
-        (object.level, object.born, object.is_root, object.alive, object.number) = (level, self.clock, is_root, true, 0);
+        (object.level, object.born, object.is_root, object.alive, object.number) =
+            (level, self.clock, is_root, true, 0);
         ObjectId { index: place.0, generation: object.generation }
     }
 
@@ -215,6 +216,10 @@ impl WorkingMemory {
     #[inline]
     pub fn level(&self, value: impl Into<Value>) -> Option<Level> {
         self.place(value).map(|place| self.objects[place].level)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Place> {
+        self.objects.places().filter(|(_, object)| object.alive).map(|(place, _)| place)
     }
 
     /// Objects and elements together.
@@ -284,7 +289,10 @@ impl WorkingMemory {
     /// All of an object's elements, the hidden ones too.
     #[inline]
     pub fn elements_of(&self, object: Place) -> impl Iterator<Item = ElementId> {
-        self.objects[object].slots.iter().flat_map(|slot| self.elements.list(slot.newest, |element| element.in_slot.next))
+        self.objects[object]
+            .slots
+            .iter()
+            .flat_map(|slot| self.elements.list(slot.newest, |element| element.in_slot.next))
     }
 
     /// The elements that hang this object from a root.
@@ -307,7 +315,10 @@ impl WorkingMemory {
     pub fn find(&self, object: Place, attribute: Attribute, value: Value) -> Option<ElementId> {
         let slot = self.slot_of(object, attribute)?;
         if slot.count <= LONG_SLOT {
-            return self.elements.list(slot.newest, |element| element.in_slot.next).find(|&element| self[element].value == value);
+            return self
+                .elements
+                .list(slot.newest, |element| element.in_slot.next)
+                .find(|&element| self[element].value == value);
         }
         match self.place(value) {
             Some(target) if self[object].is_root && !self[target].is_root => {

@@ -113,7 +113,8 @@ impl WorkingMemory {
         let Some(target) = self.target(link).filter(|_| self[link].alive) else { return };
         let source = &self[self[link].object];
         let level = source.level;
-        if (source.is_root || source.anchor.is_some()) && (!self[target].anchor.is_some() || level < self[target].level) {
+        if (source.is_root || source.anchor.is_some()) && (!self[target].anchor.is_some() || level < self[target].level)
+        {
             (self.objects[target].anchor, self.objects[target].level) = (link, level);
             further.extend(self.elements_of(target).filter(|&element| self[element].is_link));
         }

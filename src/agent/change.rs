@@ -1,0 +1,62 @@
+//! Changing a live agent from outside.
+
+use std::sync::Arc;
+
+use super::language::Language;
+use super::{Agent, LoadError};
+use crate::program::{Diagnostic, Vocabulary};
+use crate::text::Origin;
+use crate::value::{Fact, ObjectId, Scene};
+
+/// Names a fact that the host has added to one agent, or to the agent that it was cloned from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FactId(pub(crate) ObjectId);
+
+impl Agent {
+    /// Adds a lasting fact to the shared world. Rules see it at the next cycle.
+    ///
+    /// # Errors
+    /// If the fact has no kind, or holds a float that is not finite.
+    pub fn add_fact(&mut self, fact: &Fact) -> Result<FactId, Diagnostic> {
+        let refusal = |cause: &str| Diagnostic::error(format!("`{fact}` cannot be added: {cause}"));
+        let mut scene = Scene::default();
+        if !fact.kind().is_empty() {
+            scene.push_fact(fact, &mut self.engine.environment.symbols).map_err(|cause| refusal(&cause))?;
+        }
+        self.engine.add_facts(&scene).map(FactId).ok_or_else(|| refusal("a fact needs a kind"))
+    }
+
+    /// Removes a fact that was added, as `remove` would. Says whether it was still there.
+    pub fn remove_fact(&mut self, fact: FactId) -> bool {
+        self.engine.remove_object(fact.0)
+    }
+
+    /// Loads more declarations in the program's language, all or nothing. A rule replaces any of the same name.
+    /// Returns the warnings.
+    ///
+    /// # Errors
+    /// With every error found in the text. The agent is then unchanged.
+    pub fn load_text(
+        &mut self,
+        name: impl Into<String>,
+        text: impl Into<String>,
+    ) -> Result<Vec<Diagnostic>, LoadError> {
+        self.load(&[Origin::Text { name: name.into(), text: text.into() }])
+    }
+
+    pub(crate) fn load(&mut self, origins: &[Origin]) -> Result<Vec<Diagnostic>, LoadError> {
+        let environment = &mut self.engine.environment;
+        let mut vocabulary = Vocabulary::clone(&environment.vocabulary);
+        let language = Language::with(vocabulary.settings.semantics);
+        let (declarations, warnings) =
+            language.load(origins, &[], &mut vocabulary, &mut environment.symbols, &environment.limits)?;
+        environment.vocabulary = Arc::new(vocabulary);
+        self.engine.declare(declarations);
+        Ok(warnings)
+    }
+
+    /// Removes a rule, and with it what it holds. Says whether there was one of this name.
+    pub fn remove_rule(&mut self, name: &str) -> bool {
+        self.engine.rules.named(name).map(|rule| self.engine.remove_rule(rule)).is_some()
+    }
+}

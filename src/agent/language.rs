@@ -1,0 +1,82 @@
+//! Which front end reads and writes a program.
+
+use std::path::Path;
+
+use crate::engine::Printer;
+use crate::program::{Declarations, Diagnostic, Limits, Semantics, Vocabulary};
+use crate::text::Origin;
+use crate::value::{Datum, Symbols};
+use crate::{soar, syntax};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Rules,
+    Soar,
+}
+
+fn path_of(origin: &Origin) -> &Path {
+    match origin {
+        Origin::File(path) => path,
+        Origin::Text { name, .. } => Path::new(name),
+    }
+}
+
+impl Language {
+    /// `None` for a file whose name does not say.
+    fn of(origin: &Origin) -> Option<Self> {
+        match path_of(origin).extension()?.to_ascii_lowercase().to_str()? {
+            "soar" => Some(Self::Soar),
+            "rules" => Some(Self::Rules),
+            _ => None,
+        }
+    }
+
+    pub fn of_all(origins: &[Origin]) -> Result<Self, Diagnostic> {
+        let first = |language| {
+            origins.iter().find(|origin| Self::of(origin) == Some(language)).map(|origin| path_of(origin).display())
+        };
+        match (first(Self::Rules), first(Self::Soar)) {
+            (Some(rules), Some(soar)) => Err(Diagnostic::error(format!(
+                "{rules} is in the rule language and {soar} is in Soar's, and one program cannot mix them"
+            ))),
+            (None, Some(_)) => Ok(Self::Soar),
+            (_, None) => Ok(Self::Rules),
+        }
+    }
+
+    pub fn with(semantics: Semantics) -> Self {
+        if semantics == Semantics::SOAR { Self::Soar } else { Self::Rules }
+    }
+
+    pub fn semantics(self) -> Semantics {
+        match self {
+            Self::Rules => Semantics::RULES,
+            Self::Soar => Semantics::SOAR,
+        }
+    }
+
+    pub fn printer(self) -> Printer {
+        match self {
+            Self::Rules => syntax::print_rule,
+            Self::Soar => soar::print_rule,
+        }
+    }
+
+    /// What the sources declare, and the warnings about them.
+    pub fn load(
+        self,
+        origins: &[Origin],
+        overrides: &[(String, Datum)],
+        vocabulary: &mut Vocabulary,
+        symbols: &mut Symbols,
+        limits: &Limits,
+    ) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
+        match (self, overrides) {
+            (Self::Rules, _) => syntax::load(origins, overrides, vocabulary, symbols, limits),
+            (Self::Soar, []) => soar::load(origins, vocabulary, symbols, limits),
+            (Self::Soar, [(name, _), ..]) => {
+                Err(vec![Diagnostic::error(format!("`{name}` cannot be set: a Soar agent has no parameters"))])
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The public face of the engine: programs, and the agents that run them.
+
+mod change;
+mod inspect;
+mod language;
+mod program;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use change::FactId;
+pub use inspect::{LearnedRule, Operator, Preference};
+pub use program::{LoadError, Program, ProgramBuilder};
+
+use crate::engine::{Counts, Engine, Event, Stop};
+use crate::program::Limits;
+use crate::value::Fact;
+
+type Listener = Box<dyn FnMut(&Event) + Send>;
+
+/// One run of a [`Program`]: its memories, its goal stack and its random state.
+///
+/// A clone goes on exactly as the original would, but has no subscribers.
+pub struct Agent {
+    pub(crate) engine: Engine,
+    listeners: Vec<Listener>,
+    interrupt: Option<Arc<AtomicBool>>,
+}
+
+impl Agent {
+    pub(crate) fn new(engine: Engine) -> Self {
+        Self { engine, listeners: Vec::new(), interrupt: None }
+    }
+
+    /// Runs one cycle. Returns why the agent stopped, if it did.
+    pub fn step(&mut self) -> Option<Stop> {
+        if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Some(Stop::Interrupted);
+        }
+        let stop = self.engine.step();
+        self.deliver_events();
+        stop
+    }
+
+    /// Runs until the agent stops.
+    pub fn run(&mut self) -> Stop {
+        loop {
+            if let Some(stop) = self.step() {
+                return stop;
+            }
+        }
+    }
+
+    /// Runs until the next operator has been selected, before it is applied. Returns why the agent stopped, if it did first.
+    pub fn run_to_decision(&mut self) -> Option<Stop> {
+        let decisions = self.counts().decisions;
+        while self.counts().decisions == decisions {
+            if let Some(stop) = self.step() {
+                return Some(stop);
+            }
+        }
+        None
+    }
+
+    /// What the agent has done so far.
+    pub fn counts(&self) -> Counts {
+        self.engine.counts
+    }
+
+    /// The lines that rules have printed, since they were last taken.
+    pub fn output(&self) -> &[String] {
+        &self.engine.outbox.lines
+    }
+
+    /// Takes the printed lines, so that a long run does not pile them up.
+    pub fn take_output(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.engine.outbox.lines)
+    }
+
+    /// The rows that rules have reported, since they were last taken.
+    pub fn reports(&self) -> &[Fact] {
+        &self.engine.outbox.reports
+    }
+
+    /// Takes the reported rows.
+    pub fn take_reports(&mut self) -> Vec<Fact> {
+        std::mem::take(&mut self.engine.outbox.reports)
+    }
+
+    /// Turns learning from episodes and subgoals off, or back to what the program asks for. `learn rule` is not affected.
+    pub fn set_learning(&mut self, on: bool) {
+        self.engine.learning.is_off = !on;
+    }
+
+    /// The limits of this agent's run. After [`Stop::Limit`], raising the limit lets the run go on, unless it was `matches`.
+    pub fn limits_mut(&mut self) -> &mut Limits {
+        &mut self.engine.environment.limits
+    }
+
+    /// Makes the agent stop with [`Stop::Interrupted`], between two cycles, whenever the flag is set. It does not clear it.
+    pub fn interrupt_when(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = Some(flag);
+    }
+
+    /// Calls the listener with everything that the agent does from now on, at the end of each cycle.
+    pub fn subscribe(&mut self, listener: impl FnMut(&Event) + Send + 'static) {
+        self.engine.outbox.events.get_or_insert_default();
+        self.listeners.push(Box::new(listener));
+    }
+
+    #[inline]
+    fn deliver_events(&mut self) {
+        if let Some(events) = self.engine.outbox.events.as_mut().filter(|_| !self.listeners.is_empty()) {
+            events.drain(..).for_each(|event| self.listeners.iter_mut().for_each(|listener| listener(&event)));
+        }
+    }
+}
+
+impl Clone for Agent {
+    fn clone(&self) -> Self {
+        let mut engine = self.engine.clone();
+        engine.outbox.events = None;
+        Self { engine, listeners: Vec::new(), interrupt: self.interrupt.clone() }
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Agent").field("counts", &self.counts()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,29 @@
+//! `ruminate check`.
+
+use std::path::PathBuf;
+
+use super::options::LoadOptions;
+use super::{Status, console};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The `.rules` or `.soar` files of one program
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+pub(super) fn check(arguments: &Arguments) -> Status {
+    match arguments.load.builder(&arguments.files).build() {
+        Ok(program) => {
+            console::show(program.warnings());
+            Status::Success
+        }
+        Err(error) => {
+            console::show(error.diagnostics());
+            Status::Error
+        }
+    }
+}

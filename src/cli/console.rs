@@ -1,0 +1,83 @@
+//! Standard output, standard error, and Ctrl-C.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use super::Status;
+use crate::Diagnostic;
+
+/// Whether to colour what goes to this stream.
+pub(super) fn uses_colour(stream: &impl IsTerminal) -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    stream.is_terminal() && !is_set("NO_COLOR") && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+}
+
+/// Writes a line to standard error. If that is closed there is nobody left to tell.
+pub(super) fn note(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub(super) fn show<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    let colour = uses_colour(&io::stderr());
+    diagnostics.into_iter().for_each(|diagnostic| note(format_args!("{}\n", diagnostic.render(colour))));
+}
+
+/// Shows an error that points at no source.
+pub(super) fn fail(message: impl Into<String>) -> Status {
+    note(Diagnostic::error(message).render(uses_colour(&io::stderr())));
+    Status::Error
+}
+
+/// Set by Ctrl-C. A second Ctrl-C, before the flag is cleared, ends the process at once.
+pub(super) fn interrupt_flag() -> Arc<AtomicBool> {
+    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        let flag = Arc::new(AtomicBool::new(false));
+        let handler_flag = Arc::clone(&flag);
+        // Without a handler Ctrl-C simply ends the process, which is no reason not to run.
+        let _ = ctrlc::set_handler(move || {
+            if handler_flag.swap(true, Ordering::Relaxed) {
+                std::process::exit(Status::Interrupted as i32);
+            }
+        });
+        flag
+    });
+    Arc::clone(&FLAG)
+}
+
+/// Standard output, buffered unless someone is watching it. It remembers its first error, and writes nothing after.
+pub(super) struct Output {
+    writer: BufWriter<Stdout>,
+    is_live: bool,
+    error: Option<io::Error>,
+}
+
+impl Output {
+    /// `is_live` flushes each line, as a terminal always does.
+    pub fn new(is_live: bool) -> Self {
+        Self { writer: BufWriter::new(io::stdout()), is_live: is_live || io::stdout().is_terminal(), error: None }
+    }
+
+    pub fn line(&mut self, line: impl Display) {
+        if self.error.is_none() {
+            self.error = writeln!(self.writer, "{line}")
+                .and_then(|()| if self.is_live { self.writer.flush() } else { Ok(()) })
+                .err();
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// A reader that has gone away, as `head` does, is no error.
+    pub fn finish(mut self) -> Status {
+        match self.error.or_else(|| self.writer.flush().err()) {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                fail(format!("cannot write to standard output: {}", crate::text::plain_cause(&error)))
+            }
+            _ => Status::Success,
+        }
+    }
+}

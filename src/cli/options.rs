@@ -1,0 +1,86 @@
+//! The options that every command that loads a program shares.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::{Datum, Limits, Program, ProgramBuilder};
+
+#[derive(Args, Clone, Debug, Default)]
+pub(super) struct LoadOptions {
+    /// Override a `param`
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, Datum)>,
+
+    /// Stop after this many cycles [default: 50000000]
+    #[arg(long, value_name = "N")]
+    pub cycles: Option<u64>,
+
+    /// Stop after this many decisions
+    #[arg(long, value_name = "N")]
+    pub decisions: Option<u64>,
+
+    /// Change a limit: file-size, nesting, function-depth, goal-depth, facts, matches, string-length, cycles or decisions
+    #[arg(long, value_name = "NAME=N", value_parser = limit)]
+    limit: Vec<(Limit, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Limit {
+    FileSize,
+    Nesting,
+    FunctionDepth,
+    GoalDepth,
+    Facts,
+    Matches,
+    StringLength,
+    Cycles,
+    Decisions,
+}
+
+fn assignment(text: &str) -> Result<(String, Datum), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().trim_start_matches('$').to_owned(), Datum::parse(value)))
+}
+
+fn limit(text: &str) -> Result<(Limit, u64), String> {
+    let (name, size) = text.split_once('=').ok_or("write it as NAME=N")?;
+    let names = || {
+        Limit::value_variants()
+            .iter()
+            .filter_map(|limit| Some(limit.to_possible_value()?.get_name().to_owned()))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let limit = Limit::from_str(name, true).map_err(|_| format!("the limits are {}", names()))?;
+    Ok((limit, size.parse().map_err(|_| format!("`{size}` is not a whole number"))?))
+}
+
+impl LoadOptions {
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        let own_flags = [(Limit::Cycles, self.cycles), (Limit::Decisions, self.decisions)]
+            .into_iter()
+            .filter_map(|(limit, size)| Some((limit, size?)));
+        for (limit, size) in self.limit.iter().copied().chain(own_flags) {
+            let count = usize::try_from(size).unwrap_or(usize::MAX);
+            match limit {
+                Limit::FileSize => limits.file_size = count,
+                Limit::Nesting => limits.nesting = count,
+                Limit::FunctionDepth => limits.function_depth = count,
+                Limit::GoalDepth => limits.goal_depth = count,
+                Limit::Facts => limits.facts = count,
+                Limit::Matches => limits.matches = count,
+                Limit::StringLength => limits.string_length = count,
+                Limit::Cycles => limits.cycles = size,
+                Limit::Decisions => limits.decisions = size,
+            }
+        }
+        limits
+    }
+
+    pub fn builder(&self, files: &[PathBuf]) -> ProgramBuilder {
+        let builder = files.iter().fold(Program::builder().limits(self.limits()), ProgramBuilder::file);
+        self.set.iter().fold(builder, |builder, (name, value)| builder.set(name, value.clone()))
+    }
+}

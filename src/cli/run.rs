@@ -1,0 +1,159 @@
+//! `ruminate run`.
+
+use std::path::{Path, PathBuf};
+
+use cpu_time::ProcessTime;
+use serde::Serialize;
+
+use super::Status;
+use super::console::{self, Output};
+use super::options::LoadOptions;
+use crate::{Agent, Event, EventKind, Fact, LoadError, Stop, text};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The `.rules` or `.soar` files of one program
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The seed of all random draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    load: LoadOptions,
+
+    /// Tell what happens, on standard error
+    #[arg(long)]
+    trace: bool,
+
+    /// Learn from neither episodes nor subgoals
+    #[arg(long)]
+    no_learn: bool,
+
+    /// Write the rules learned in this run to a file
+    #[arg(long, value_name = "FILE")]
+    save_learned: Option<PathBuf>,
+
+    /// Print one JSON object with the results, instead of the output
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Summary {
+    stop: &'static str,
+    decisions: u64,
+    firings: u64,
+    impasses: u64,
+    learned: Vec<String>,
+    output: Vec<String>,
+    reports: Vec<Fact>,
+    seconds: Seconds,
+}
+
+/// Processor time.
+#[derive(Default, Serialize)]
+struct Seconds {
+    load: f64,
+    run: f64,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Status {
+    let mut output = Output::new(arguments.trace);
+    let mut summary = Summary { stop: "error", ..Summary::default() };
+    let (agent, load_seconds) = timed(|| start(arguments));
+    summary.seconds.load = load_seconds;
+    let status = match agent {
+        Ok(agent) => run_agent(agent, arguments, &mut output, &mut summary),
+        Err(error) => {
+            console::show(error.diagnostics());
+            Status::Error
+        }
+    };
+    if arguments.json {
+        output.line(serde_json::to_string(&summary).unwrap_or_default());
+    }
+    first_failure(status, output.finish())
+}
+
+fn first_failure(first: Status, second: Status) -> Status {
+    if first == Status::Success { second } else { first }
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = ProcessTime::try_now();
+    let result = work();
+    (result, start.and_then(|start| start.try_elapsed()).map_or(0.0, |elapsed| elapsed.as_secs_f64()))
+}
+
+fn start(arguments: &Arguments) -> Result<Agent, LoadError> {
+    if let Some(path) = &arguments.save_learned {
+        text::check_writable(path).map_err(crate::Diagnostic::error)?;
+    }
+    let program = arguments.load.builder(&arguments.files).build()?;
+    console::show(program.warnings());
+    let mut agent = program.into_agent(arguments.seed);
+    agent.set_learning(!arguments.no_learn);
+    agent.interrupt_when(console::interrupt_flag());
+    Ok(agent)
+}
+
+fn run_agent(mut agent: Agent, arguments: &Arguments, output: &mut Output, summary: &mut Summary) -> Status {
+    let (stop, run_seconds) = timed(|| drive(&mut agent, arguments, output));
+    console::show(stop.diagnostic());
+    let counts = agent.counts();
+    (summary.stop, summary.seconds.run) = (stop.name(), run_seconds);
+    (summary.decisions, summary.firings, summary.impasses) = (counts.decisions, counts.firings, counts.impasses);
+    (summary.output, summary.reports) = (agent.take_output(), agent.take_reports());
+    if arguments.trace {
+        console::note(format_args!("{:<8} {}", "stop", stop.name()));
+    }
+    if arguments.json || arguments.save_learned.is_some() {
+        summary.learned = agent.learned().into_iter().map(|rule| rule.source).collect();
+    }
+    let saved = arguments.save_learned.as_ref().map_or(Status::Success, |path| save_learned(path, &summary.learned));
+    // The process is about to end, and freeing a large memory piece by piece takes a while.
+    std::mem::forget(agent);
+    first_failure(if output.has_failed() { Status::Success } else { Status::of(&stop) }, saved)
+}
+
+/// Runs the agent, showing what it does as it goes. It stops early if nobody is reading.
+fn drive(agent: &mut Agent, arguments: &Arguments, output: &mut Output) -> Stop {
+    if arguments.trace {
+        agent.engine.outbox.events = Some(Vec::new());
+    }
+    loop {
+        let stop = agent.step();
+        for event in agent.engine.outbox.events.iter_mut().flat_map(|events| events.drain(..)) {
+            match &event.kind {
+                EventKind::Printed { line } if !arguments.json => output.line(line),
+                EventKind::Reported { row } if !arguments.json => output.line(row),
+                _ => console::note(indented(&event)),
+            }
+        }
+        if !(arguments.json || (agent.output().is_empty() && agent.reports().is_empty())) {
+            agent
+                .engine
+                .outbox
+                .take_in_order()
+                .into_iter()
+                .filter(|_| !arguments.trace)
+                .for_each(|line| output.line(line));
+        }
+        if let Some(stop) = stop.or(output.has_failed().then_some(Stop::Interrupted)) {
+            return stop;
+        }
+    }
+}
+
+/// An event as a line of the trace.
+pub(super) fn indented(event: &Event) -> String {
+    let margin = "| ".repeat(event.level);
+    format!("{margin}{}", event.to_string().replace('\n', &format!("\n{margin}")))
+}
+
+fn save_learned(path: &Path, rules: &[String]) -> Status {
+    let text: Vec<String> = rules.iter().map(|rule| format!("{}\n", rule.trim_end())).collect();
+    text::write(path, text.join("\n").as_bytes()).map_or_else(console::fail, |()| Status::Success)
+}
