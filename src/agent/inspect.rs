@@ -1,7 +1,7 @@
 //! Reading an agent's state.
 
 use super::Agent;
-use crate::memory::working::{Level, Place};
+use crate::memory::working::{Attribute, Level, Place};
 use crate::program::Stance;
 use crate::value::{Fact, ObjectId};
 
@@ -56,6 +56,16 @@ impl Agent {
         memory.visible_elements(Place(ObjectId::TOP.index)).into_iter().filter_map(fact).collect()
     }
 
+    /// The facts of one kind, the oldest first. It takes no longer for there being facts of other kinds.
+    pub fn facts_of(&self, kind: &str) -> Vec<Fact> {
+        let (memory, symbols) = (&self.engine.memory, &self.engine.environment.symbols);
+        let links = symbols.find(kind).map(|kind| memory.slot(Place(ObjectId::TOP.index), Attribute::of(kind)));
+        let objects = links.into_iter().flatten().filter_map(|link| memory.place(memory[link].value));
+        let mut facts: Vec<_> = objects.map(|object| memory.fact(object, symbols).with_kind(kind.to_owned())).collect();
+        facts.reverse();
+        facts
+    }
+
     /// The rules that the agent has learned and still has, in the order in which it learned them.
     pub fn learned(&self) -> Vec<LearnedRule> {
         let engine = &self.engine;
@@ -87,8 +97,7 @@ impl Agent {
         let (ledger, memory) = (&engine.ledger, &engine.memory);
         let name = |rule| engine.rules[rule].rule.name.to_string();
         let operator = |(operator, score): (crate::value::Value, crate::value::Value)| {
-            let suggestion =
-                memory.find(state, crate::memory::working::Attribute::of(crate::value::Symbol::SUGGESTED), operator);
+            let suggestion = memory.find(state, Attribute::of(crate::value::Symbol::SUGGESTED), operator);
             let mut suggested_by: Vec<_> =
                 suggestion.into_iter().flat_map(|element| ledger.holders(element)).map(|firing| firing.rule).collect();
             suggested_by.sort_unstable();

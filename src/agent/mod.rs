@@ -14,7 +14,7 @@ pub use inspect::{LearnedRule, Operator, Preference};
 pub use program::{LoadError, Program, ProgramBuilder};
 
 use crate::engine::{Counts, Engine, Event, Stop};
-use crate::program::Limits;
+use crate::program::{Diagnostic, Limits};
 use crate::value::Fact;
 
 type Listener = Box<dyn FnMut(&Event) + Send>;
@@ -61,6 +61,14 @@ impl Agent {
             }
         }
         None
+    }
+
+    /// Runs to the next decision and returns its operator, for the host to carry out. `None` if the run ends first.
+    ///
+    /// # Errors
+    /// If the run stops because something went wrong.
+    pub fn decide(&mut self) -> Result<Option<Fact>, Diagnostic> {
+        self.run_to_decision().map_or_else(|| Ok(self.selected()), |stop| stop.into_result().map(|_| None))
     }
 
     /// What the agent has done so far.

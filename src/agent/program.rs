@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Agent;
 use super::language::Language;
+use crate::data::{self, DataFile};
 use crate::engine::Engine;
 use crate::program::{Diagnostic, FunctionBody, HostFunction, Limits, Vocabulary, did_you_mean};
 use crate::text::Origin;
@@ -89,6 +90,7 @@ impl fmt::Debug for Program {
 #[must_use]
 pub struct ProgramBuilder {
     origins: Vec<Origin>,
+    data: Vec<DataFile>,
     overrides: Vec<(String, Datum)>,
     functions: Vec<(String, HostFunction)>,
     limits: Limits,
@@ -104,6 +106,12 @@ impl ProgramBuilder {
     /// Adds source text. Diagnostics use the name, and its ending gives the language.
     pub fn text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.origins.push(Origin::Text { name: name.into(), text: text.into() });
+        self
+    }
+
+    /// Adds the rows of a CSV, TSV, JSON or JSON Lines file to the initial facts. It takes a path or a [`DataFile`].
+    pub fn facts_file(mut self, file: impl Into<DataFile>) -> Self {
+        self.data.push(file.into());
         self
     }
 
@@ -136,8 +144,9 @@ impl ProgramBuilder {
     pub fn build(self) -> Result<Program, LoadError> {
         let language = Language::of_all(&self.origins)?;
         let (mut vocabulary, mut symbols) = (Vocabulary::new(language.semantics()), Symbols::default());
-        let (declarations, warnings) =
+        let (mut declarations, mut warnings) =
             language.load(&self.origins, &self.overrides, &mut vocabulary, &mut symbols, &self.limits)?;
+        warnings.extend(data::load(&self.data, &mut declarations, &mut vocabulary, &mut symbols, &self.limits)?);
         self.functions.into_iter().try_for_each(|(name, function)| supply(&mut vocabulary, &name, function))?;
         let mut prototype = Engine::new(vocabulary, symbols, self.limits, language.printer());
         prototype.declare(declarations);

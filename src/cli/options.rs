@@ -1,16 +1,24 @@
 //! The options that every command that loads a program shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use crate::{Datum, Limits, Program, ProgramBuilder};
+use crate::{DataFile, Datum, DecimalMark, Limits, Program, ProgramBuilder};
 
 #[derive(Args, Clone, Debug, Default)]
 pub(super) struct LoadOptions {
     /// Override a `param`
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, Datum)>,
+
+    /// Make a fact of each row of a CSV, TSV, JSON or JSON Lines file; its name is the kind, unless one is given
+    #[arg(long, value_name = "[KIND=]FILE")]
+    facts: Vec<PathBuf>,
+
+    /// Say how tables write numbers, where 1,234 or 1.234 could be read two ways
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
 
     /// Stop after this many cycles [default: 50000000]
     #[arg(long, value_name = "N")]
@@ -36,6 +44,21 @@ enum Limit {
     StringLength,
     Cycles,
     Decisions,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Mark {
+    Point,
+    Comma,
+}
+
+/// A file whose own name holds `=` is still that file.
+fn data_file(argument: &Path) -> DataFile {
+    let named = argument.to_str().and_then(|text| text.split_once('='));
+    match named.filter(|(kind, _)| !(kind.is_empty() || kind.contains(['/', '\\']) || argument.exists())) {
+        Some((kind, path)) => DataFile::new(path).kind(kind),
+        None => DataFile::new(argument),
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, Datum), String> {
@@ -79,8 +102,17 @@ impl LoadOptions {
         limits
     }
 
+    fn data_files(&self) -> impl Iterator<Item = DataFile> {
+        self.facts.iter().map(|argument| data_file(argument)).map(|file| match self.decimal_mark {
+            Some(Mark::Point) => file.decimal_mark(DecimalMark::Point),
+            Some(Mark::Comma) => file.decimal_mark(DecimalMark::Comma),
+            None => file,
+        })
+    }
+
     pub fn builder(&self, files: &[PathBuf]) -> ProgramBuilder {
         let builder = files.iter().fold(Program::builder().limits(self.limits()), ProgramBuilder::file);
+        let builder = self.data_files().fold(builder, ProgramBuilder::facts_file);
         self.set.iter().fold(builder, |builder, (name, value)| builder.set(name, value.clone()))
     }
 }

@@ -46,6 +46,14 @@ impl Stop {
         matches!(self, Self::Halted | Self::Quiet)
     }
 
+    /// The stop as an error if something went wrong, for use with `?`.
+    ///
+    /// # Errors
+    /// Its [`Stop::diagnostic`], if it has one.
+    pub fn into_result(self) -> Result<Self, Diagnostic> {
+        self.diagnostic().cloned().map_or(Ok(self), Err)
+    }
+
     /// What went wrong, if anything did.
     pub fn diagnostic(&self) -> Option<&Diagnostic> {
         match self {

@@ -19,7 +19,7 @@ pub enum Severity {
 }
 
 /// An error or a warning. It displays with its source lines, carets and advice.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Diagnostic {
     severity: Severity,
     message: String,
@@ -27,7 +27,7 @@ pub struct Diagnostic {
     advice: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Label {
     file: Arc<SourceFile>,
     range: Range<usize>,
@@ -100,6 +100,13 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.render(false))
+    }
+}
+
+/// Readable, and without the whole source, because `unwrap` and a `main` that returns it show this.
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\n{self}")
     }
 }
 

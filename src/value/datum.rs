@@ -39,6 +39,11 @@ impl Datum {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    /// The truth, if this is `true` or `false`.
+    pub fn as_bool(&self) -> Option<bool> {
+        self.as_str()?.parse().ok()
+    }
+
     /// The object, if this is one.
     pub fn as_object(&self) -> Option<&Fact> {
         if let Self::Object(fact) = self { Some(fact) } else { None }
@@ -115,8 +120,15 @@ macro_rules! datum_from {
         }
     )*};
 }
-datum_from!(i64 => Int, i32 => Int, u32 => Int, u8 => Int, f64 => Float, f32 => Float);
-datum_from!(&str => Text, String => Text, char => Text, Fact => Object);
+datum_from!(i64 => Int, i32 => Int, i16 => Int, i8 => Int, u32 => Int, u16 => Int, u8 => Int, f64 => Float);
+datum_from!(&str => Text, String => Text, &String => Text, char => Text, Fact => Object);
+
+/// By way of its digits, so that `0.1_f32` equals a rule's `0.1`.
+impl From<f32> for Datum {
+    fn from(value: f32) -> Self {
+        Self::Float(value.to_string().parse().unwrap_or(f64::NAN))
+    }
+}
 
 impl From<bool> for Datum {
     fn from(value: bool) -> Self {
@@ -163,7 +175,12 @@ impl Fact {
 
     /// The first value of an attribute.
     pub fn get(&self, attribute: &str) -> Option<&Datum> {
-        self.attributes().find(|(name, _)| *name == attribute).map(|(_, value)| value)
+        self.get_all(attribute).next()
+    }
+
+    /// All values of an attribute.
+    pub fn get_all(&self, attribute: &str) -> impl Iterator<Item = &Datum> {
+        self.attributes().filter(move |(name, _)| *name == attribute).map(|(_, value)| value)
     }
 
     /// Every attribute with a value; one with several values appears once for each.

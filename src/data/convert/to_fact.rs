@@ -74,9 +74,8 @@ impl Serializer for ToShape {
         Ok(Shape::One(truth.into()))
     }
 
-    /// By way of its digits, so that `0.1_f32` equals a rule's `0.1`.
     fn serialize_f32(self, number: f32) -> Outcome {
-        self.serialize_f64(number.to_string().parse().map_err(Mismatch::new)?)
+        self.serialize_f64(Datum::from(number).as_f64().unwrap_or(number.into()))
     }
 
     fn serialize_f64(self, number: f64) -> Outcome {

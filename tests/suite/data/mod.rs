@@ -2,6 +2,7 @@
 
 mod generated;
 mod json;
+mod programs;
 mod tables;
 mod types;
 

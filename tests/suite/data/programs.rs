@@ -1,0 +1,54 @@
+//! Data files as a program's initial facts.
+
+use std::fs;
+use std::process::Command;
+
+/// The exit status, standard output and standard error of a command on `team.rules` and one data file.
+fn ruminate(rules: &str, (name, data): (&str, &str), arguments: &str) -> (i32, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("team.rules"), rules).unwrap();
+    fs::write(folder.path().join(name), data).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruminate"));
+    let done = command.current_dir(&folder).args(arguments.split(' ')).arg("team.rules").output().unwrap();
+    (done.status.code().unwrap(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
+}
+
+const BEST: &str = "rule best { when players { name: ?n, batting-average: > 0.3 } then print ?n }";
+const PLAYERS: &str = "Name;Batting Average\nParra;0,285\nAda;0,31\n";
+
+#[test]
+fn rows_are_facts_however_the_rules_spell_their_names() {
+    let quiet = (0, "Ada\n".to_owned(), String::new());
+    assert_eq!(ruminate(BEST, ("Players.csv", PLAYERS), "run --facts Players.csv"), quiet);
+    assert_eq!(ruminate(BEST, ("a=b.csv", PLAYERS), "run --facts players=a=b.csv"), quiet);
+    let other = BEST.replace("batting-average", "batting_average").replace("name", "Name");
+    assert_eq!(ruminate(&other, ("players.csv", PLAYERS), "run --facts players.csv"), quiet);
+}
+
+#[test]
+fn the_lint_knows_what_a_file_supplies() {
+    let warnings = |rules: &str, data| ruminate(rules, ("players.csv", data), "check --facts players.csv").2;
+    for data in [PLAYERS, "name,batting average\n"] {
+        assert!(!warnings(BEST, data).contains("warning:"), "{}", warnings(BEST, data));
+        assert!(warnings(&BEST.replace("name", "nmae"), data).contains("`name`"));
+    }
+}
+
+#[test]
+fn a_number_saved_as_text_is_pointed_at_if_a_rule_needs_a_number() {
+    let data = ("players.json", r#"[{"name": "7", "batting_average": "0.31"}]"#);
+    let (status, output, errors) = ruminate(BEST, data, "run --facts players.json");
+    assert_eq!((status, output.as_str(), errors.matches("warning:").count()), (0, "", 1));
+    assert!(errors.contains("`0.31` is text, but a rule compares `batting-average` with a number"), "{errors}");
+}
+
+#[test]
+fn doubt_and_limits_stop_the_run_before_it_starts() {
+    let data = ("players.csv", "name;batting average\nAda;1,234\n");
+    let (status, output, errors) = ruminate(BEST, data, "run --facts players.csv");
+    assert_eq!((status, output.as_str()), (1, ""));
+    assert!(errors.contains("players.csv:2:5") && errors.contains("--decimal-mark comma"), "{errors}");
+    assert_eq!(ruminate(BEST, data, "run --facts players.csv --decimal-mark comma").1, "Ada\n");
+    let limited = ruminate(BEST, ("players.csv", PLAYERS), "run --facts players.csv --limit facts=4");
+    assert!(limited.0 == 1 && limited.2.contains("limit of 4 facts"), "{limited:?}");
+}
