@@ -8,7 +8,7 @@ use super::Agent;
 use super::language::Language;
 use crate::data::{self, DataFile};
 use crate::engine::Engine;
-use crate::program::{Diagnostic, FunctionBody, HostFunction, Limits, Vocabulary, did_you_mean};
+use crate::program::{Diagnostic, FunctionBody, HostFunction, Limits, Vocabulary, did_you_mean, lint};
 use crate::text::Origin;
 use crate::value::{Datum, Symbols};
 
@@ -147,6 +147,7 @@ impl ProgramBuilder {
         let (mut declarations, mut warnings) =
             language.load(&self.origins, &self.overrides, &mut vocabulary, &mut symbols, &self.limits)?;
         warnings.extend(data::load(&self.data, &mut declarations, &mut vocabulary, &mut symbols, &self.limits)?);
+        warnings.extend(lint(&declarations.rules.iter().collect::<Vec<_>>(), &declarations, &vocabulary, &symbols));
         self.functions.into_iter().try_for_each(|(name, function)| supply(&mut vocabulary, &name, function))?;
         let mut prototype = Engine::new(vocabulary, symbols, self.limits, language.printer());
         prototype.declare(declarations);
