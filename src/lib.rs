@@ -8,6 +8,7 @@ pub mod cli;
 mod data;
 mod decide;
 mod engine;
+mod explain;
 mod learn;
 mod matcher;
 mod memory;

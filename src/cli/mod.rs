@@ -3,7 +3,9 @@
 mod check;
 mod console;
 mod options;
+mod paint;
 mod run;
+mod test;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,8 @@ enum Command {
     Run(run::Arguments),
     /// Load files without running them, and report errors and likely mistakes
     Check(check::Arguments),
+    /// Compare each model's run, and what it learns, with the snapshot beside it
+    Test(test::Arguments),
 }
 
 /// An exit status. Wrong usage is 2, which clap gives too.
@@ -53,6 +57,7 @@ impl Status {
 pub fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };
     ExitCode::from(status as u8)

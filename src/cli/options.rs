@@ -53,11 +53,11 @@ enum Mark {
 }
 
 /// A file whose own name holds `=` is still that file.
-fn data_file(argument: &Path) -> DataFile {
+fn data_file(folder: &Path, argument: &Path) -> DataFile {
     let named = argument.to_str().and_then(|text| text.split_once('='));
-    match named.filter(|(kind, _)| !(kind.is_empty() || kind.contains(['/', '\\']) || argument.exists())) {
-        Some((kind, path)) => DataFile::new(path).kind(kind),
-        None => DataFile::new(argument),
+    match named.filter(|(kind, _)| !(kind.is_empty() || kind.contains(['/', '\\']) || folder.join(argument).exists())) {
+        Some((kind, path)) => DataFile::new(folder.join(path)).kind(kind),
+        None => DataFile::new(folder.join(argument)),
     }
 }
 
@@ -102,8 +102,8 @@ impl LoadOptions {
         limits
     }
 
-    fn data_files(&self) -> impl Iterator<Item = DataFile> {
-        self.facts.iter().map(|argument| data_file(argument)).map(|file| match self.decimal_mark {
+    fn data_files(&self, folder: &Path) -> impl Iterator<Item = DataFile> {
+        self.facts.iter().map(|argument| data_file(folder, argument)).map(|file| match self.decimal_mark {
             Some(Mark::Point) => file.decimal_mark(DecimalMark::Point),
             Some(Mark::Comma) => file.decimal_mark(DecimalMark::Comma),
             None => file,
@@ -111,8 +111,13 @@ impl LoadOptions {
     }
 
     pub fn builder(&self, files: &[PathBuf]) -> ProgramBuilder {
+        self.builder_in(Path::new(""), files)
+    }
+
+    /// The paths of data files start from `folder`.
+    pub fn builder_in(&self, folder: &Path, files: &[PathBuf]) -> ProgramBuilder {
         let builder = files.iter().fold(Program::builder().limits(self.limits()), ProgramBuilder::file);
-        let builder = self.data_files().fold(builder, ProgramBuilder::facts_file);
+        let builder = self.data_files(folder).fold(builder, ProgramBuilder::facts_file);
         self.set.iter().fold(builder, |builder, (name, value)| builder.set(name, value.clone()))
     }
 }

@@ -40,6 +40,10 @@ impl Sources {
         FileId(self.files.len() as u32)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter().map(|file| &**file)
+    }
+
     /// `None` for the file of [`Span::NOWHERE`].
     pub fn file(&self, file: FileId) -> Option<&Arc<SourceFile>> {
         self.files.get((file.0 as usize).checked_sub(1)?)

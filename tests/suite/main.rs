@@ -1,4 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
 mod data;
+mod model_tests;
+mod support;
 mod workloads;

@@ -1,0 +1,168 @@
+//! `ruminate test`: comparing each model's run with the snapshot beside it.
+
+mod model;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use similar::TextDiff;
+
+use super::Status;
+use super::console::{self, Output};
+use super::paint::Paint;
+use crate::explain::counted;
+use crate::{Limits, text};
+use model::{Model, Outcome};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// `.rules` or `.soar` files, each a model of its own, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Write the snapshots that are missing or differ
+    #[arg(long)]
+    accept: bool,
+}
+
+pub(super) fn test(arguments: &Arguments) -> Status {
+    let mut paths = Vec::new();
+    if let Err(message) = arguments.paths.iter().try_for_each(|path| find_models(path, &mut paths)) {
+        return console::fail(message);
+    }
+    let mut report = Report { output: Output::new(true), paint: Paint::for_output(), tally: Tally::default() };
+    let (mut owners, mut doubtful) = (FxHashMap::default(), Vec::new());
+    for path in paths {
+        let model = Model::run(path);
+        owners.extend(model.parts.iter().map(|part| (part.clone(), model.path.clone())));
+        // Whether such a file is only a part of another model is known once all have been loaded.
+        if model.may_be_part() { doubtful.push(model) } else { report.judge(&model, arguments.accept) }
+    }
+    for model in doubtful {
+        match model.path.canonicalize().ok().and_then(|path| owners.get(&path)) {
+            Some(owner) => report.skip(&model, &format!("it is a part of {}", owner.display())),
+            None => report.judge(&model, arguments.accept),
+        }
+    }
+    report.finish()
+}
+
+/// A folder's models come in the order of their names. Hidden folders, and links to folders, are left alone.
+fn find_models(path: &Path, found: &mut Vec<PathBuf>) -> Result<(), String> {
+    let unreadable = |error| format!("cannot read {}: {}", path.display(), text::plain_cause(&error));
+    if !path.metadata().map_err(unreadable)?.is_dir() {
+        found.extend((!found.iter().any(|known| known == path)).then(|| path.to_owned()));
+        return Ok(());
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(unreadable)?;
+    entries.sort();
+    let is_wanted = |entry: &&PathBuf| {
+        let is_model = entry
+            .extension()
+            .is_some_and(|ending| ["rules", "soar"].iter().any(|&known| ending.eq_ignore_ascii_case(known)));
+        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden && if entry.is_dir() { !entry.is_symlink() } else { is_model }
+    };
+    entries.iter().filter(is_wanted).try_for_each(|entry| find_models(entry, found))
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    accepted: usize,
+    failed: usize,
+    skipped: usize,
+    /// The failures that `--accept` would end.
+    outdated: usize,
+}
+
+struct Report {
+    output: Output,
+    paint: Paint,
+    tally: Tally,
+}
+
+impl Report {
+    fn judge(&mut self, model: &Model, accepts: bool) {
+        match &model.outcome {
+            Outcome::Skipped(reason) => self.skip(model, reason),
+            Outcome::Broken(errors) => self.fail(model, "it cannot be run", errors),
+            Outcome::Ran { text, .. } => self.compare(model, &text::clean(text), accepts),
+        }
+    }
+
+    fn compare(&mut self, model: &Model, actual: &str, accepts: bool) {
+        let path = model.snapshot_path();
+        let expected = match path.exists().then(|| text::read(&path, Limits::default().file_size)).transpose() {
+            Ok(expected) => expected,
+            Err(message) => return self.fail(model, &message, ""),
+        };
+        if expected.as_ref().is_some_and(|expected| expected.trim_end() == actual.trim_end()) {
+            self.tally.passed += 1;
+            return self.output.line(format_args!("{}       {}", self.paint.good("ok"), model.path.display()));
+        }
+        let difference = self.difference(expected.as_deref().unwrap_or_default(), actual);
+        if !accepts {
+            self.tally.outdated += 1;
+            let trouble = if expected.is_some() { "its run differs from" } else { "there is no" };
+            return self.fail(model, &format!("{trouble} {}", path.display()), &difference);
+        }
+        if let Err(message) = text::write(&path, actual) {
+            return self.fail(model, &message, "");
+        }
+        self.tally.accepted += 1;
+        self.output.line(format_args!(
+            "{} {}: wrote {}",
+            self.paint.notable("accepted"),
+            model.path.display(),
+            path.display()
+        ));
+    }
+
+    /// A unified diff: `-` is the snapshot, and `+` this run.
+    fn difference(&self, expected: &str, actual: &str) -> String {
+        let difference = TextDiff::from_lines(expected, actual).unified_diff().missing_newline_hint(false).to_string();
+        let paint = |line: &str| match line.chars().next() {
+            Some('-') => self.paint.bad(line),
+            Some('+') => self.paint.good(line),
+            Some('@') => self.paint.faint(line),
+            _ => line.trim_end().to_owned(),
+        };
+        difference.lines().map(paint).collect::<Vec<_>>().join("\n")
+    }
+
+    fn skip(&mut self, model: &Model, reason: &str) {
+        self.tally.skipped += 1;
+        self.output.line(self.paint.faint(format_args!("skipped  {}: {reason}", model.path.display())));
+    }
+
+    fn fail(&mut self, model: &Model, reason: &str, detail: &str) {
+        self.tally.failed += 1;
+        self.output.line(format_args!("{}   {}: {reason}", self.paint.bad("FAILED"), model.path.display()));
+        if !detail.is_empty() {
+            self.output.line(format_args!("{detail}\n"));
+        }
+    }
+
+    fn finish(mut self) -> Status {
+        let Tally { passed, accepted, failed, skipped, outdated } = self.tally;
+        let counts = [(passed, "passed"), (accepted, "accepted"), (failed, "failed"), (skipped, "skipped")];
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+        if !counts.is_empty() {
+            self.output.line(counts.join(", "));
+        }
+        if outdated > 0 {
+            self.output.line(format_args!(
+                "If the lines marked + are right, `--accept` writes {}.",
+                counted(outdated, "snapshot")
+            ));
+        }
+        match self.output.finish() {
+            _ if passed + accepted + failed == 0 => console::fail("there was no model to test"),
+            Status::Success if failed > 0 => Status::Error,
+            status => status,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! One model under test, and the runs that its `# test:` comments ask for.
+
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use crate::cli::options::LoadOptions;
+use crate::program::FunctionBody;
+use crate::{Limits, Program, text};
+
+/// What follows `# test:`.
+#[derive(Parser)]
+#[command(name = "# test:", no_binary_name = true, disable_help_flag = true)]
+struct Case {
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    load: LoadOptions,
+
+    #[arg(long)]
+    no_learn: bool,
+}
+
+pub(super) enum Outcome {
+    Ran { text: String, has_fired: bool },
+    Skipped(String),
+    Broken(String),
+}
+
+pub(super) struct Model {
+    pub path: PathBuf,
+    pub outcome: Outcome,
+    /// The other files that it loads, by their real paths.
+    pub parts: Vec<PathBuf>,
+    /// Whether a snapshot or a `# test:` comment shows that it is meant to be tested.
+    is_declared: bool,
+}
+
+impl Model {
+    pub fn run(path: PathBuf) -> Self {
+        let mut model = Self { path, outcome: Outcome::Skipped(String::new()), parts: Vec::new(), is_declared: false };
+        model.outcome = model.run_cases().unwrap_or_else(Outcome::Broken);
+        let own = model.path.canonicalize().ok();
+        model.parts.retain(|part| Some(part) != own.as_ref());
+        model
+    }
+
+    /// A Soar agent's keeps its `.soar`, so that it cannot clash with that of a translation beside it.
+    pub fn snapshot_path(&self) -> PathBuf {
+        match self.path.extension() {
+            Some(ending) if ending == "rules" => self.path.with_extension("snapshot"),
+            _ => self.path.with_added_extension("snapshot"),
+        }
+    }
+
+    /// Whether it does nothing on its own, as a library of rules would not.
+    pub fn may_be_part(&self) -> bool {
+        !self.is_declared && matches!(self.outcome, Outcome::Broken(_) | Outcome::Ran { has_fired: false, .. })
+    }
+
+    fn run_cases(&mut self) -> Result<Outcome, String> {
+        let source = text::read(&self.path, Limits::default().file_size)?;
+        let mut cases: Vec<&str> = source.lines().filter_map(directive).collect();
+        self.is_declared = !cases.is_empty() || self.snapshot_path().exists();
+        if cases.iter().any(|case| case.split([' ', ',', ':', ';']).next() == Some("none")) {
+            return Ok(Outcome::Skipped("it says `# test: none`".to_owned()));
+        }
+        let has_headings = !cases.is_empty();
+        cases.extend((!has_headings).then_some(""));
+        let (mut runs, mut has_fired) = (Vec::new(), false);
+        for line in cases {
+            let case = parse(line)?;
+            let program = self.load(&case)?;
+            if let Some(reason) = why_untestable(&program).filter(|_| !self.is_declared) {
+                return Ok(Outcome::Skipped(reason));
+            }
+            let text = program.snapshot_with(case.seed, |agent| {
+                agent.set_learning(!case.no_learn);
+                let stop = agent.run();
+                has_fired |= agent.counts().firings > 0;
+                stop
+            });
+            runs.push(if has_headings { format!("{}\n\n{text}", format!("# test: {line}").trim_end()) } else { text });
+        }
+        Ok(Outcome::Ran { text: runs.join("\n"), has_fired })
+    }
+
+    fn load(&mut self, case: &Case) -> Result<Program, String> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let files: Vec<_> =
+            std::iter::once(self.path.clone()).chain(case.files.iter().map(|file| folder.join(file))).collect();
+        let program = case.load.builder_in(folder, &files).build().map_err(|error| error.to_string())?;
+        let sources = program.prototype().environment.vocabulary.sources.iter();
+        self.parts.extend(sources.filter_map(|source| Path::new(&source.name).canonicalize().ok()));
+        Ok(program)
+    }
+}
+
+fn directive(line: &str) -> Option<&str> {
+    Some(line.strip_prefix('#')?.trim_start().strip_prefix("test:")?.trim())
+}
+
+fn parse(line: &str) -> Result<Case, String> {
+    let words =
+        shlex::split(line).ok_or_else(|| format!("error: `# test: {line}` has a quote that is never closed"))?;
+    Case::try_parse_from(words).map_err(|error| format!("in `# test: {line}`\n{}", error.to_string().trim_end()))
+}
+
+fn why_untestable(program: &Program) -> Option<String> {
+    let engine = program.prototype();
+    let mut functions = engine.environment.vocabulary.functions.iter();
+    match functions.find(|(_, function)| matches!(function.body, FunctionBody::Input(None))) {
+        Some((name, _)) => Some(format!("it needs a host program, for `input fn {name}`")),
+        None => engine.rules.ids().next().is_none().then(|| "it has no rules".to_owned()),
+    }
+}

@@ -1,0 +1,6 @@
+//! Saying what an agent did, and why.
+
+mod snapshot;
+mod words;
+
+pub(crate) use words::counted;

@@ -1,0 +1,66 @@
+//! Helpers that the test modules share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+/// A path from the root of the repository.
+pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The `ruminate` binary, to be run from the root of the repository.
+pub fn ruminate() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruminate"));
+    command.current_dir(in_repository(""));
+    command
+}
+
+/// What a finished command did.
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let Output { status, stdout, stderr } = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: status.code().unwrap(), stdout: text(stdout), stderr: text(stderr) }
+    }
+}
+
+/// A scratch folder, removed when it is dropped.
+pub struct Folder(TempDir);
+
+impl Folder {
+    /// A folder with these files in it, each a path and a text.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, text: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs `ruminate` in this folder.
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(ruminate().current_dir(self.path("")).args(arguments))
+    }
+}
