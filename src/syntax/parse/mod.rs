@@ -84,8 +84,8 @@ impl<'a> Reader<'a> {
         self.position = Tokens::new(self.text, self.position).next().map_or(self.text.len(), |token| token.start);
         let origin = Span::new(self.file, self.position..self.position);
         match Grammar::parse(form, &self.text[self.position..]) {
-            Ok(mut pairs) => {
-                let node = Node::new(pairs.next()?, origin);
+            Ok(pairs) => {
+                let node = Node::new(pairs, &self.text[self.position..], origin)?;
                 self.position = node.span.end as usize;
                 Some(node)
             }

@@ -1,6 +1,7 @@
 //! The parse tree.
 
-use pest::iterators::Pair;
+use pest::Token;
+use pest::iterators::Pairs;
 
 use crate::program::Span;
 
@@ -23,17 +24,33 @@ pub(in crate::syntax) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// `origin` is where the parsed text starts in its file.
-    pub(super) fn new(pair: Pair<'a, Form>, origin: Span) -> Self {
-        let (form, matched) = (pair.as_rule(), pair.as_span());
-        let parts: Vec<_> = pair.into_inner().map(|part| Self::new(part, origin)).collect();
-        let start = origin.start + matched.start() as u32;
-        // pest counts the space before an absent optional part as matched.
-        let end = match parts.last() {
-            Some(last) if form != Form::string => last.span.end,
-            _ => origin.start + matched.end() as u32,
-        };
-        Self { form, text: &matched.as_str()[..(end - start) as usize], span: Span { start, end, ..origin }, parts }
+    /// The tree of a parse of `text`, which starts at `origin` in its file.
+    pub(super) fn new(pairs: Pairs<'a, Form>, text: &'a str, origin: Span) -> Option<Self> {
+        let (mut open, mut finished) = (Vec::with_capacity(16), Vec::<Self>::with_capacity(32));
+        for token in pairs.tokens() {
+            let (form, end) = match token {
+                Token::Start { pos, .. } => {
+                    open.push((pos.pos(), finished.len()));
+                    continue;
+                }
+                Token::End { rule: form, pos } => (form, pos.pos()),
+            };
+            let (start, first_part) = open.pop()?;
+            let parts: Vec<_> = finished.drain(first_part..).collect();
+            let parts_end = parts.last().map(|last| (last.span.end - origin.start) as usize);
+            // A token's match includes the space after it.
+            let end = match (form, parts_end) {
+                (Form::string, _) => parts_end.unwrap_or(start + 1) + 1,
+                (Form::characters | Form::escape, _) => end,
+                (_, Some(end)) => end,
+                _ => text[start..end]
+                    .find(|next: char| next == '#' || next.is_whitespace())
+                    .map_or(end, |length| start + length),
+            };
+            let span = Span { start: origin.start + start as u32, end: origin.start + end as u32, ..origin };
+            finished.push(Self { form, text: &text[start..end], span, parts });
+        }
+        finished.pop()
     }
 
     pub fn part(&self, form: Form) -> Option<&Self> {
