@@ -1,0 +1,98 @@
+//! A matcher that is too simple to be wrong. It tries everything, in the order in which the conditions were made.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::generate::{Condition, Operand, Test};
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub kind: &'static str,
+    pub id: i64,
+    pub slots: [BTreeSet<i64>; 2],
+}
+
+pub type World = Vec<Object>;
+pub type Bindings = BTreeMap<usize, i64>;
+
+pub fn matches(conditions: &[Condition], world: &World, given: &Bindings) -> Vec<Bindings> {
+    conditions.iter().fold(vec![given.clone()], |so_far, condition| {
+        so_far.iter().flat_map(|bindings| extend(condition, world, bindings)).collect()
+    })
+}
+
+fn value(operand: Operand, bindings: &Bindings) -> i64 {
+    match operand {
+        Operand::Constant(number) => number,
+        Operand::Variable(variable) => bindings[&variable],
+        Operand::Next(variable) => bindings[&variable] + 1,
+    }
+}
+
+fn relates(left: i64, sign: &str, right: i64) -> bool {
+    match sign {
+        "==" => left == right,
+        "!=" => left != right,
+        "<" => left < right,
+        ">" => left > right,
+        _ => left >= right,
+    }
+}
+
+fn with(bindings: &Bindings, variable: usize, value: i64) -> Option<Bindings> {
+    let mut bindings = bindings.clone();
+    (*bindings.entry(variable).or_insert(value) == value).then_some(bindings)
+}
+
+fn pass(test: &Test, found: i64, bindings: &Bindings) -> Option<Bindings> {
+    match *test {
+        Test::Bind(variable) => with(bindings, variable, found),
+        Test::Compare(sign, operand) => relates(found, sign, value(operand, bindings)).then(|| bindings.clone()),
+        Test::OneOf(options) => {
+            options.iter().any(|&option| value(option, bindings) == found).then(|| bindings.clone())
+        }
+    }
+}
+
+fn extend(condition: &Condition, world: &World, bindings: &Bindings) -> Vec<Bindings> {
+    let only_if = |holds: bool| Vec::from_iter(holds.then(|| bindings.clone()));
+    match condition {
+        Condition::Pattern { kind, tests, .. } => {
+            let on_object = |object: &Object| {
+                tests.iter().fold(vec![bindings.clone()], |so_far, (slot, test)| {
+                    so_far
+                        .iter()
+                        .flat_map(|bindings| {
+                            object.slots[*slot].iter().filter_map(|&found| pass(test, found, bindings))
+                        })
+                        .collect()
+                })
+            };
+            let with_identity = |object: &Object| match condition.identity() {
+                Some(variable) => {
+                    on_object(object).iter().filter_map(|bindings| with(bindings, variable, object.id)).collect()
+                }
+                None => on_object(object),
+            };
+            world.iter().filter(|object| object.kind == *kind).flat_map(with_identity).collect()
+        }
+        Condition::More { object, slot, test } => {
+            let values =
+                world.iter().filter(|found| found.id == bindings[object]).flat_map(|found| &found.slots[*slot]);
+            values.filter_map(|&found| pass(test, found, bindings)).collect()
+        }
+        Condition::If(left, sign, right) => only_if(relates(value(*left, bindings), sign, value(*right, bindings))),
+        Condition::Let(variable, operand) => Vec::from_iter(with(bindings, *variable, value(*operand, bindings))),
+        Condition::Not(inner) => only_if(matches(inner, world, bindings).is_empty()),
+        Condition::Any(branches) => only_if(branches.iter().any(|branch| !matches(branch, world, bindings).is_empty())),
+        Condition::Aggregate { result, function, operand, inner } => {
+            let values = matches(inner, world, bindings).into_iter().map(|found| value(*operand, &found));
+            let total = match *function {
+                "count" => Some(values.count() as i64),
+                "sum" => Some(values.sum()),
+                "min" => values.min(),
+                _ => values.max(),
+            };
+            Vec::from_iter(total.and_then(|total| with(bindings, *result, total)))
+        }
+    }
+}
