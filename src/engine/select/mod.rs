@@ -40,6 +40,12 @@ impl State {
         self.is_settled = false;
     }
 
+    /// A rule that takes the name of a removed one starts with nothing fired.
+    pub fn forget_ended_matches(&mut self) {
+        self.ghosts.clear();
+        self.is_settled = false;
+    }
+
     pub fn note_new_rule(&mut self) {
         self.is_settled = false;
     }

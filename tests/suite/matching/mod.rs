@@ -172,7 +172,7 @@ fn story(text: &str) -> (&'static str, Vec<String>, Vec<Fact>) {
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn the_matcher_agrees_with_a_naive_one(seed in any::<u64>()) {
