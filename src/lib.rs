@@ -14,13 +14,20 @@ mod matcher;
 mod memory;
 mod program;
 mod soar;
+#[cfg(feature = "store")]
+mod store;
 mod support;
 mod syntax;
 mod text;
 mod value;
 
-pub use agent::{Agent, FactId, LearnedRule, LoadError, Operator, Preference, Program, ProgramBuilder};
+pub use agent::{
+    Agent, Cue, Episode, FactId, Frame, LearnedRule, LoadError, Operator, Preference, Program, ProgramBuilder,
+    Recollection,
+};
 pub use data::{Data, DataFile, DecimalMark};
 pub use engine::{Counts, Event, EventKind, Impasse, Stop};
 pub use program::{Diagnostic, Limits, Severity};
+#[cfg(feature = "store")]
+pub use store::{MemoryError, MemoryFault, MemoryFile};
 pub use value::{Datum, Fact};

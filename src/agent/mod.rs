@@ -3,6 +3,7 @@
 mod change;
 mod inspect;
 mod language;
+mod memories;
 mod program;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use change::FactId;
 pub use inspect::{LearnedRule, Operator, Preference};
+pub use memories::{Cue, Episode, Frame, Recollection};
 pub use program::{LoadError, Program, ProgramBuilder};
 
 use crate::engine::{Counts, Engine, Event, Stop};

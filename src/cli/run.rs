@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Status;
 use super::console::{self, Output};
 use super::options::LoadOptions;
-use crate::{Agent, Event, EventKind, Fact, LoadError, Stop, text};
+use crate::{Agent, Event, EventKind, Fact, LoadError, MemoryFile, Stop, text};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,6 +34,10 @@ pub(super) struct Arguments {
     /// Write the rules learned in this run to a file
     #[arg(long, value_name = "FILE")]
     save_learned: Option<PathBuf>,
+
+    /// Keep frames, episodes and learned rules in this SQLite file, from run to run
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
 
     /// Print one JSON object with the results, instead of the output
     #[arg(long)]
@@ -65,7 +69,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
     let (agent, load_seconds) = timed(|| start(arguments));
     summary.seconds.load = load_seconds;
     let status = match agent {
-        Ok(agent) => run_agent(agent, arguments, &mut output, &mut summary),
+        Ok((agent, memory)) => run_agent(agent, memory, arguments, &mut output, &mut summary),
         Err(error) => {
             console::show(error.diagnostics());
             Status::Error
@@ -87,7 +91,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (result, start.and_then(|start| start.try_elapsed()).map_or(0.0, |elapsed| elapsed.as_secs_f64()))
 }
 
-fn start(arguments: &Arguments) -> Result<Agent, LoadError> {
+fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError> {
     if let Some(path) = &arguments.save_learned {
         text::check_writable(path).map_err(crate::Diagnostic::error)?;
     }
@@ -95,11 +99,26 @@ fn start(arguments: &Arguments) -> Result<Agent, LoadError> {
     console::show(program.warnings());
     let mut agent = program.into_agent(arguments.seed);
     agent.set_learning(!arguments.no_learn);
+    let memory = arguments.memory.as_ref().map(|path| open_memory(path, &mut agent, arguments)).transpose();
+    let memory = memory.map_err(crate::Diagnostic::error)?;
     agent.interrupt_when(console::interrupt_flag());
-    Ok(agent)
+    Ok((agent, memory))
 }
 
-fn run_agent(mut agent: Agent, arguments: &Arguments, output: &mut Output, summary: &mut Summary) -> Status {
+fn open_memory(path: &Path, agent: &mut Agent, arguments: &Arguments) -> Result<MemoryFile, String> {
+    let memory = MemoryFile::open(path, agent).map_err(|error| error.to_string())?;
+    arguments.save_learned.iter().try_for_each(|learned| text::check_distinct(learned, &[path]))?;
+    console::show(memory.warnings());
+    Ok(memory)
+}
+
+fn run_agent(
+    mut agent: Agent,
+    memory: Option<MemoryFile>,
+    arguments: &Arguments,
+    output: &mut Output,
+    summary: &mut Summary,
+) -> Status {
     let (stop, run_seconds) = timed(|| drive(&mut agent, arguments, output));
     console::show(stop.diagnostic());
     let counts = agent.counts();
@@ -113,6 +132,8 @@ fn run_agent(mut agent: Agent, arguments: &Arguments, output: &mut Output, summa
         summary.learned = agent.learned().into_iter().map(|rule| rule.source).collect();
     }
     let saved = arguments.save_learned.as_ref().map_or(Status::Success, |path| save_learned(path, &summary.learned));
+    let remembered = memory.map_or(Ok(()), |mut memory| memory.save(&agent).map_err(|error| error.to_string()));
+    let saved = first_failure(remembered.map_or_else(console::fail, |()| Status::Success), saved);
     // The process is about to end, and freeing a large memory piece by piece takes a while.
     std::mem::forget(agent);
     first_failure(if output.has_failed() { Status::Success } else { Status::of(&stop) }, saved)

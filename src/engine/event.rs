@@ -53,6 +53,30 @@ pub enum EventKind {
         episode: String,
         /// The share of its features that the present has.
         likeness: f64,
+        /// What was done then.
+        operator: Fact,
+        /// How it went.
+        outcome: f64,
+        /// The text that came with the outcome.
+        note: Option<String>,
+    },
+    /// The episodes that a new rule covers disagree, and the weight of the evidence decided.
+    #[non_exhaustive]
+    Weighed {
+        /// How many agree with the rule.
+        supporting: usize,
+        /// How many disagree.
+        contrary: usize,
+        /// How many date from before a change, and were left out.
+        outdated: usize,
+    },
+    /// There are episodes of a candidate, but they yield no rule.
+    #[non_exhaustive]
+    Inconclusive {
+        /// The operator of those episodes.
+        operator: Fact,
+        /// Why not.
+        reason: String,
     },
     /// The recalled episodes were compared with the present.
     #[non_exhaustive]
@@ -157,9 +181,19 @@ impl fmt::Display for Event {
             EventKind::Impasse { impasse, operators } => ("impasse", impasse.describe(operators)),
             EventKind::SubgoalOpened => ("subgoal", "opens".to_owned()),
             EventKind::SubgoalClosed => ("subgoal", "closes".to_owned()),
-            EventKind::Recalled { episode, likeness } => {
-                ("recall", format!("{episode}, {:.0}% like the present", likeness * 100.0))
+            EventKind::Recalled { episode, likeness, operator, outcome, note } => {
+                let went = if *outcome < 0.0 { "badly" } else { "well" };
+                let note = note.as_ref().map(|note| format!(", {}", crate::value::quote(note))).unwrap_or_default();
+                let alike = likeness * 100.0;
+                ("recall", format!("{episode}, {alike:.0}% like the present: {operator} went {went} ({outcome}{note})"))
             }
+            EventKind::Weighed { supporting, contrary, outdated: 0 } => {
+                ("weigh", format!("{supporting} episodes for, {contrary} against"))
+            }
+            EventKind::Weighed { supporting, contrary, outdated } => {
+                ("weigh", format!("{supporting} episodes for, {contrary} against, and {outdated} from before a change"))
+            }
+            EventKind::Inconclusive { operator, reason } => ("recall", format!("no lesson about {operator}: {reason}")),
             EventKind::Generalised { kept, dropped } => {
                 ("compare", format!("keep {}\ndrop {}", list(kept), list(dropped)))
             }

@@ -259,6 +259,12 @@ impl RuleBook {
         }
     }
 
+    /// The rule, present or removed, if this book ever had so many.
+    #[cfg(feature = "store")]
+    pub fn get(&self, id: RuleId) -> Option<&KnownRule> {
+        self.rules.get(id.index()).map(|(known, _)| &**known)
+    }
+
     pub fn contains(&self, id: RuleId) -> bool {
         self.rules[id.index()].1
     }

@@ -2,7 +2,12 @@
 
 mod cases;
 mod data;
+mod episodes;
+mod memory_file;
 mod model_tests;
+mod pitcher;
+mod recall;
+mod season;
 mod support;
 mod matching;
 mod workloads;

@@ -1,7 +1,9 @@
 //! Storing episodes, and learning from them at a tie or conflict.
 
+use std::sync::Arc;
+
 use crate::engine::{Engine, EventKind, Provenance};
-use crate::learn::episodes::{is_contradicted, lessons};
+use crate::learn::episodes::{Finding, Lesson, findings, is_contradicted};
 use crate::memory::working::{ElementId, Level, Moment};
 use crate::program::Episode;
 
@@ -17,22 +19,32 @@ impl Engine {
         let operators = candidates.iter().filter_map(|&candidate| self.memory[candidate].value.as_object());
         let candidates: Vec<_> = operators.map(|operator| self.memory.scene_of(operator, Moment::Now)).collect();
         let present = self.memory.world(Moment::Now);
-        for lesson in lessons(
-            &self.episodic,
-            &present,
-            &candidates,
-            &self.environment.settings().learning,
-            &self.environment.symbols,
-        ) {
-            if self.equal_rule(&lesson.rule).0.is_some() {
-                continue;
+        let (learning, symbols) = (&self.environment.settings().learning, &self.environment.symbols);
+        for finding in findings(&self.episodic, &present, &candidates, learning, symbols) {
+            match finding {
+                Finding::Lesson(lesson) if self.equal_rule(&lesson.rule).0.is_some() => {}
+                Finding::Lesson(lesson) => self.take_lesson(*lesson, level),
+                Finding::Nothing { operator, reason } => {
+                    self.emit(level, |_| EventKind::Inconclusive { operator, reason })
+                }
             }
-            for (episode, likeness) in lesson.recalled {
-                self.emit(level, |_| EventKind::Recalled { episode: episode.to_string(), likeness });
-            }
-            self.emit(level, |_| EventKind::Generalised { kept: lesson.kept, dropped: lesson.dropped });
-            self.learn(lesson.rule, Provenance::Episodes, level);
         }
+    }
+
+    fn take_lesson(&mut self, lesson: Lesson, level: Level) {
+        let Lesson { rule, operator, recalled, kept, dropped, supporting, contrary, outdated } = lesson;
+        for (time, likeness) in recalled {
+            self.emit(level, |engine| {
+                let Episode { name, outcome, note, .. } = engine.episodic.episode(time);
+                let (operator, note) = (operator.clone(), note.as_deref().map(str::to_owned));
+                EventKind::Recalled { episode: name.to_string(), likeness, operator, outcome: *outcome, note }
+            });
+        }
+        if contrary + outdated > 0 {
+            self.emit(level, |_| EventKind::Weighed { supporting, contrary, outdated });
+        }
+        self.emit(level, |_| EventKind::Generalised { kept, dropped });
+        self.learn(rule, Provenance::Episodes, level);
     }
 
     /// Stores the last decision as an episode, and retires the rules that it contradicts.
@@ -42,7 +54,8 @@ impl Engine {
             (self.memory.world(Moment::Checkpoint), self.memory.scene_of(operator, Moment::Checkpoint));
         let episode =
             Episode { name: self.episodic.fresh_name(), facts, operator, outcome, note: note.map(Into::into) };
-        self.episodic.store(episode.clone());
+        let episode = Arc::new(episode);
+        self.episodic.store(Arc::clone(&episode));
         self.emit(level, |_| EventKind::EpisodeStored { episode: episode.name.to_string(), outcome });
         if !self.learns_from_episodes() {
             return;

@@ -57,8 +57,18 @@ impl Engine {
         Some(id)
     }
 
+    /// Adds a rule that was learned in an earlier run, or finds its equal.
+    #[cfg(feature = "store")]
+    pub(crate) fn adopt(&mut self, mut rule: Rule) -> RuleId {
+        let (equal, digest) = self.equal_rule(&rule);
+        equal.unwrap_or_else(|| {
+            rule.name = self.free_name(&rule, digest, Provenance::Loaded);
+            self.add_rule(rule, Provenance::Loaded)
+        })
+    }
+
     /// A name that is taken gets part of the rule's digest, which does not depend on what was learned before it.
-    fn add_learned(&mut self, mut rule: Rule, digest: u64, provenance: Provenance) -> RuleId {
+    fn free_name(&self, rule: &Rule, digest: u64, provenance: Provenance) -> Arc<str> {
         let (stem, digits) = (Arc::clone(&rule.name), format!("{digest:016x}"));
         let names = (4..=digits.len()).map(|length| format!("{stem}-{}", &digits[..length]).into());
         let mut names = (provenance != Provenance::Subgoal)
@@ -66,7 +76,11 @@ impl Engine {
             .into_iter()
             .chain(names)
             .chain((2..).map(|number| format!("{stem}-{digits}-{number}").into()));
-        rule.name = names.find(|name| self.rules.named(name).is_none()).unwrap_or_default();
+        names.find(|name| self.rules.named(name).is_none()).unwrap_or_default()
+    }
+
+    fn add_learned(&mut self, mut rule: Rule, digest: u64, provenance: Provenance) -> RuleId {
+        rule.name = self.free_name(&rule, digest, provenance);
         rule.span = Span::NOWHERE;
         let id = self.add_rule(rule, provenance);
         self.learning.learned.push(id);

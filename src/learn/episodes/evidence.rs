@@ -12,7 +12,7 @@ use crate::memory::episodic::{EpisodicMemory, Feature, Pattern, Present, Time};
 pub(super) const HORIZON: usize = 500;
 /// How many features the search narrows by before it gives up.
 const DEEPEST: usize = 8;
-/// A feature whose absence since a change is less likely than this has been left out of the change.
+/// What is less likely than this is not put down to chance.
 const UNLIKELY: f64 = 0.05;
 
 /// Episodes that went one way or the other, oldest first.
@@ -28,6 +28,18 @@ impl Sample {
         times.reverse();
         let outcomes: Vec<_> = times.iter().map(|&time| memory.episode(time).outcome).collect();
         Self { times, tally: Tally::of(&outcomes) }
+    }
+
+    /// The time of the first episode since the last change, if there was one.
+    fn change(&self) -> Option<Time> {
+        self.current().first().copied().filter(|_| self.tally.has_changed())
+    }
+
+    /// Whether a feature that so many episodes had before the change, and none since, is missing by more than chance.
+    /// The change then says nothing of it: the situations have changed, perhaps, and not what works in them.
+    fn change_leaves_out(&self, before: usize) -> bool {
+        let share = (before as f64 / self.tally.outdated as f64).min(1.0);
+        (1.0 - share).powi(self.current().len() as i32) <= UNLIKELY
     }
 
     /// Those since the last change.
@@ -61,8 +73,8 @@ impl Evidence<'_> {
             let apart = verdict.and_then(|way| parts.iter().position(|part| self.stands_apart(part, &sample, way)));
             let groups = self.groups(&sample);
             if let Some(way) = verdict.filter(|_| apart.is_none()) {
-                let mut tallies = parts.iter().map(|part| part.1.tally).chain(groups.values().copied());
-                if !tallies.any(|tally| tally.objects_to(way)) {
+                let doubts = |tally: Tally| tally.objects_to(way) || tally.casts_doubt_on(sample.tally, way);
+                if !parts.iter().any(|part| doubts(part.1.tally)) && !groups.values().any(|it| it.objects_to(way)) {
                     return Some((way, sample));
                 }
             }
@@ -72,6 +84,13 @@ impl Evidence<'_> {
             sample = part;
         }
         None
+    }
+
+    /// The time of the last change in how the operator goes, anywhere or with some feature of the present.
+    pub fn last_change(&self) -> Time {
+        let whole = self.sample(&[]);
+        let parts = self.parts(&[], &whole);
+        parts.iter().map(|part| &part.1).chain([&whole]).filter_map(Sample::change).max().unwrap_or(0)
     }
 
     /// For each feature of the present that some of the sample has and some lacks, the episodes that have it.
@@ -96,10 +115,9 @@ impl Evidence<'_> {
 
     /// A part that has had its share of episodes since the whole changed is judged by those alone.
     fn brought_up_to_date(&self, part: Sample, whole: &Sample) -> Sample {
-        let Some(&change) = whole.current().first().filter(|_| whole.tally.has_changed()) else { return part };
+        let Some(change) = whole.change() else { return part };
         let old = part.times.partition_point(|&time| time < change);
-        let share = (old as f64 / whole.tally.outdated as f64).min(1.0);
-        if old == part.times.len() && (1.0 - share).powi(whole.current().len() as i32) <= UNLIKELY {
+        if old == part.times.len() && whole.change_leaves_out(old) {
             return part;
         }
         Sample::new(self.present.memory, part.times[old..].iter().rev().copied())
@@ -127,12 +145,18 @@ impl Evidence<'_> {
     /// The tally of every relevant feature in the sample, whether the present has it or not.
     fn groups(&self, sample: &Sample) -> BTreeMap<Feature, Tally> {
         let memory = self.present.memory;
-        let mut outcomes: BTreeMap<Feature, Vec<f64>> = BTreeMap::new();
-        for &time in sample.current() {
-            for &feature in memory.features(time).iter().filter(|&&feature| self.present.is_relevant(feature)) {
-                outcomes.entry(feature).or_default().push(memory.episode(time).outcome);
+        let gather = |times: &[Time]| {
+            let mut outcomes: BTreeMap<Feature, Vec<f64>> = BTreeMap::new();
+            for &time in times {
+                for &feature in memory.features(time).iter().filter(|&&feature| self.present.is_relevant(feature)) {
+                    outcomes.entry(feature).or_default().push(memory.episode(time).outcome);
+                }
             }
-        }
+            outcomes
+        };
+        let mut outcomes = gather(&sample.times[..sample.tally.outdated]);
+        outcomes.retain(|_, old| sample.change_leaves_out(old.len()));
+        outcomes.extend(gather(sample.current()));
         outcomes.into_iter().map(|(feature, outcomes)| (feature, Tally::of(&outcomes))).collect()
     }
 

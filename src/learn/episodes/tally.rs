@@ -11,7 +11,7 @@ const LEAN_TO_OBJECT: f64 = 2.0;
 /// Outcomes on each side of a moment that are compared to see whether things changed then.
 const WINDOW: usize = 40;
 /// The fewest outcomes that can show a change.
-const SHORTEST_CHANGE: usize = 3;
+const SHORTEST_CHANGE: usize = 4;
 /// The log of how much likelier the outcomes must be with a change than without: about 400 times.
 const CHANGE_ODDS: f64 = 6.0;
 
@@ -101,6 +101,14 @@ impl Tally {
         let other = way.opposite();
         (self.count(other) >= MANY && self.lean * other.sign() >= LEAN_TO_OBJECT) || self.has_turned(other)
     }
+
+    /// Whether these outcomes, though too few to object, mostly go the other way, and by more than the whole's noise.
+    pub fn casts_doubt_on(self, whole: Self, way: Way) -> bool {
+        let (against, all) = (self.count(way.opposite()) as f64, self.total() as f64);
+        let noise = whole.count(way.opposite()) as f64 / whole.total() as f64;
+        let deviation = (all * noise * (1.0 - noise)).sqrt();
+        against >= 3.0 && self.lean * way.sign() < 0.0 && against - all * noise >= 3.0 * deviation
+    }
 }
 
 /// The place of the first outcome after the last reversal, or 0.
@@ -153,14 +161,14 @@ mod tests {
     }
 
     #[test]
-    fn one_outcome_of_any_size_is_no_change() {
+    fn a_short_streak_or_one_huge_outcome_is_no_change() {
         assert!(tally(&[(200, -1.0), (1, f64::MAX)]).upholds(Way::Bad));
-        assert!(tally(&[(200, -1.0), (2, 1.0)]).upholds(Way::Bad));
+        assert!(tally(&[(200, -1.0), (3, 1.0)]).upholds(Way::Bad));
     }
 
     #[test]
     fn the_last_of_several_changes_counts() {
-        let tally = tally(&[(100, -1.0), (20, 1.0), (100, -1.0), (3, 1.0)]);
+        let tally = tally(&[(100, -1.0), (20, 1.0), (100, -1.0), (4, 1.0)]);
         assert_eq!((tally.outdated, tally.verdict()), (220, Some(Way::Good)));
     }
 

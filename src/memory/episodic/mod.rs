@@ -25,25 +25,26 @@ pub(crate) struct EpisodicMemory {
 
 #[derive(Clone, Debug, Default)]
 struct Contents {
-    records: Vec<Arc<Record>>,
+    records: Vec<Record>,
     names: FxHashMap<Arc<str>, Time>,
     index: Index,
     /// The episodes of each distinct operator, by the operator's features.
     operators: IndexMap<Box<[Feature]>, Vec<Time>, FxBuildHasher>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Record {
-    episode: Episode,
-    features: Box<[Feature]>,
+    episode: Arc<Episode>,
+    features: Arc<[Feature]>,
 }
 
 impl EpisodicMemory {
     /// Adds the newest episode. One whose name is taken replaces its namesake, and keeps that one's time.
-    pub fn store(&mut self, episode: Episode) {
+    pub fn store(&mut self, episode: impl Into<Arc<Episode>>) {
+        let episode = episode.into();
         match self.contents.names.get(&episode.name) {
             None => self.append(episode),
-            Some(&time) if *self.episode(time) == episode => {}
+            Some(&time) if *self.episode(time) == *episode => {}
             Some(&time) => {
                 let mut episodes: Vec<_> = self.episodes().cloned().collect();
                 episodes[time as usize] = episode;
@@ -53,20 +54,25 @@ impl EpisodicMemory {
         }
     }
 
-    fn append(&mut self, episode: Episode) {
+    fn append(&mut self, episode: Arc<Episode>) {
         let Contents { records, names, index, operators } = Arc::make_mut(&mut self.contents);
         let time = records.len() as Time;
         let features = index.insert(Feature::FACTS, &Pattern::of_facts(&episode.facts, &[]), time);
         let operator = index.insert(Feature::OPERATOR, &Pattern::of_operator(&episode.operator), time);
         operators.entry(operator).or_default().push(time);
         names.insert(Arc::clone(&episode.name), time);
-        records.push(Arc::new(Record { episode, features }));
+        records.push(Record { episode, features: features.into() });
     }
 
     /// A name for the next episode that no other has.
     pub fn fresh_name(&self) -> Arc<str> {
         let mut names = (self.len() + 1..).map(|number| format!("episode-{number}"));
         names.find(|name| !self.contents.names.contains_key(name.as_str())).unwrap_or_default().into()
+    }
+
+    /// Whether a name is of the sort that [`Self::fresh_name`] gives.
+    pub fn is_made_up(name: &str) -> bool {
+        name.strip_prefix("episode-").is_some_and(|number| number.parse::<u64>().is_ok())
     }
 
     pub fn len(&self) -> usize {
@@ -78,7 +84,7 @@ impl EpisodicMemory {
     }
 
     /// Every episode, oldest first.
-    pub fn episodes(&self) -> impl DoubleEndedIterator<Item = &Episode> + ExactSizeIterator {
+    pub fn episodes(&self) -> impl DoubleEndedIterator<Item = &Arc<Episode>> + ExactSizeIterator {
         self.contents.records.iter().map(|record| &record.episode)
     }
 

@@ -116,12 +116,15 @@ impl Pattern {
         Self { nested: facts.collect(), ..Self::default() }
     }
 
-    /// The first object of a scene alone, nested by its name.
+    /// The first object of a scene alone.
+    pub fn of_first(scene: &Scene) -> Self {
+        Reader { scene, irrelevant: &[], seen: FxHashSet::default() }.read(0, 0).unwrap_or_default()
+    }
+
+    /// The same, nested by its name.
     pub fn of_operator(scene: &Scene) -> Self {
-        let mut reader = Reader { scene, irrelevant: &[], seen: FxHashSet::default() };
         let name = scene.objects.first().and_then(|operator| operator.kind);
-        let operator = name.map(|name| (name.into(), reader.read(0, 0).unwrap_or_default()));
-        Self { nested: operator.into_iter().collect(), ..Self::default() }
+        Self { nested: name.map(|name| (name.into(), Self::of_first(scene))).into_iter().collect(), ..Self::default() }
     }
 
     /// A host's facts as tests. A word that the symbols lack becomes one that nothing has.
@@ -246,7 +249,7 @@ impl Pattern {
         self.nested.iter().map(|(kind, fact)| fact.to_fact(&Datum::from_value(*kind, symbols).to_string(), symbols))
     }
 
-    fn to_fact(&self, kind: &str, symbols: &Symbols) -> Fact {
+    pub fn to_fact(&self, kind: &str, symbols: &Symbols) -> Fact {
         let datum = |value: Value| Datum::from_value(value, symbols);
         let mut fact = Fact::new(kind);
         self.values.iter().for_each(|&(attribute, value)| fact.push(datum(attribute).to_string(), datum(value)));

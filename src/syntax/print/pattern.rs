@@ -227,7 +227,11 @@ impl Printer<'_> {
 
     fn tests(&self, list: &mut List<'_>, object: Term) -> Vec<String> {
         let mut tests = Vec::new();
-        for place in list.slots_of(object) {
+        let places = list.slots_of(object);
+        for (position, &place) in places.iter().enumerate() {
+            if let Some(set) = self.set(list, &places[position..]) {
+                tests.push(set);
+            }
             let is_hidden = list.terms(place)[1].symbol().is_some_and(Symbol::is_hidden);
             if list.is_available(place, self.stays_in_order(object)) && !is_hidden {
                 list.take(place);
@@ -235,6 +239,19 @@ impl Printer<'_> {
             }
         }
         tests
+    }
+
+    /// In a learned rule, `attribute: [a, b]` if these tests start with several constants of one attribute.
+    fn set(&self, list: &mut List<'_>, places: &[usize]) -> Option<String> {
+        let [_, attribute, _] = list.terms(places[0]);
+        attribute.symbol().filter(|attribute| !attribute.is_hidden() && !self.keeps_order())?;
+        let is_member = |&&place: &&usize| {
+            !list.is_done(place) && matches!(list.terms(place), [_, other, Term::Constant(_)] if other == attribute)
+        };
+        let members = Some(places.iter().take_while(is_member).count()).filter(|&members| members > 1)?;
+        let values: Vec<_> = places[..members].iter().filter_map(|&place| list.take(place).as_element()).collect();
+        let values: Vec<_> = values.into_iter().map(|[.., value]| self.term(value)).collect();
+        Some(format!("{}: [{}]", self.attribute(&attribute.into()), values.join(", ")))
     }
 
     /// `attribute: value`, once for each comparison of the value.
