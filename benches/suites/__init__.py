@@ -1,5 +1,5 @@
 """Every table of benchmarks, in the order of the report. A new one is a module here and an entry in this list."""
 
-from benches.suites import against_clips, against_soar, many_rules, scale
+from benches.suites import against_clips, against_soar, many_rules, memory, scale
 
-SUITES = [against_clips.SUITE, against_soar.SUITE, many_rules.FIRING, many_rules.LOADING, scale.FLAT, scale.TENFOLD]
+SUITES = [against_clips.SUITE, against_soar.SUITE, memory.SUITE, many_rules.FIRING, many_rules.LOADING, scale.FLAT, scale.TENFOLD]
