@@ -31,3 +31,8 @@ pub use program::{Diagnostic, Limits, Severity};
 #[cfg(feature = "store")]
 pub use store::{MemoryError, MemoryFault, MemoryFile};
 pub use value::{Datum, Fact};
+
+/// Runs the samples of the manual's page on embedding.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingSamples;

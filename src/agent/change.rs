@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::language::Language;
 use super::{Agent, LoadError};
-use crate::program::{Diagnostic, Vocabulary};
+use crate::program::{Diagnostic, Limits, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Fact, ObjectId, Scene};
 
@@ -12,18 +12,35 @@ use crate::value::{Fact, ObjectId, Scene};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FactId(pub(crate) ObjectId);
 
+fn check_size(fact: &Fact, limits: &Limits) -> Result<(), String> {
+    let mut pending = vec![(fact, 1)];
+    while let Some((object, depth)) = pending.pop() {
+        if depth > limits.nesting {
+            return Err(format!("it passes the nesting limit of {}", limits.nesting));
+        }
+        for (attribute, value) in object.attributes() {
+            if value.as_str().is_some_and(|text| text.len() > limits.string_length) {
+                return Err(format!("`{attribute}` passes the string length limit of {} bytes", limits.string_length));
+            }
+            pending.extend(value.as_object().map(|inner| (inner, depth + 1)));
+        }
+    }
+    Ok(())
+}
+
 impl Agent {
     /// Adds a lasting fact to the shared world. Rules see it at the next cycle.
     ///
     /// # Errors
-    /// If the fact has no kind, or holds a float that is not finite.
+    /// If the fact has no kind, holds a float that is not finite, or passes the limit on nesting or string length.
     pub fn add_fact(&mut self, fact: &Fact) -> Result<FactId, Diagnostic> {
-        let refusal = |cause: &str| Diagnostic::error(format!("`{fact}` cannot be added: {cause}"));
+        let refusal = |cause: &str| Diagnostic::error(format!("this `{}` fact cannot be added: {cause}", fact.kind()));
+        check_size(fact, &self.engine.environment.limits).map_err(|cause| refusal(&cause))?;
         let mut scene = Scene::default();
         if !fact.kind().is_empty() {
             scene.push_fact(fact, &mut self.engine.environment.symbols).map_err(|cause| refusal(&cause))?;
         }
-        self.engine.add_facts(&scene).map(FactId).ok_or_else(|| refusal("a fact needs a kind"))
+        self.engine.add_facts(&scene).map(FactId).ok_or_else(|| Diagnostic::error("a fact needs a kind to be added"))
     }
 
     /// Removes a fact that was added, as `remove` would. Says whether it was still there.

@@ -47,6 +47,8 @@ pub struct Preference {
 
 impl Agent {
     /// The facts of the shared world, derived ones too, the oldest first.
+    ///
+    /// Nested objects are copied whole. Where facts refer to each other in rings or long chains, the farthest are empty.
     pub fn facts(&self) -> Vec<Fact> {
         let (memory, symbols) = (&self.engine.memory, &self.engine.environment.symbols);
         let fact = |element: crate::memory::working::ElementId| {

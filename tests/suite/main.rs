@@ -10,4 +10,5 @@ mod recall;
 mod season;
 mod support;
 mod matching;
+mod embedding;
 mod workloads;

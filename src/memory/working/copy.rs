@@ -21,9 +21,11 @@ pub(crate) enum Moment {
     Checkpoint,
 }
 
-/// How far a description goes into the objects among an object's values.
+/// How far a description goes into objects that are linked from several places, and so may come up again and again.
 const DESCRIBED_DEPTH: usize = 8;
 const DESCRIBED_OBJECTS: usize = 256;
+/// How far it goes into plain nesting. It is past the default nesting limit, so a host gets back what it put in.
+const NESTED_DEPTH: usize = 128;
 
 impl WorkingMemory {
     /// Marks the present as the moment that [`Moment::Checkpoint`] shows.
@@ -119,10 +121,12 @@ impl WorkingMemory {
     fn fact_within(&self, object: Place, symbols: &Symbols, path: &mut Vec<Place>, allowance: &mut usize) -> Fact {
         let kind = self.kind_of(object).map(|kind| Datum::from_value(kind, symbols).to_string());
         let mut fact = Fact::new(self.name_of(object).or(kind).unwrap_or_default());
-        if path.contains(&object) || path.len() >= DESCRIBED_DEPTH || (path.len() > 1 && *allowance == 0) {
+        let is_shared = self.links_to(object).nth(1).is_some();
+        let is_spent = path.len() >= DESCRIBED_DEPTH || (path.len() > 1 && *allowance == 0);
+        if path.contains(&object) || path.len() >= NESTED_DEPTH || (is_shared && is_spent) {
             return fact;
         }
-        *allowance = allowance.saturating_sub(1);
+        *allowance = allowance.saturating_sub(usize::from(is_shared));
         path.push(object);
         for element in self.visible_elements(object) {
             let mut datum = |value| match self.place(value) {
