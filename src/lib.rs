@@ -8,6 +8,8 @@ pub mod cli;
 mod data;
 mod decide;
 mod engine;
+#[cfg(feature = "experiment")]
+pub mod experiment;
 mod explain;
 mod learn;
 mod matcher;

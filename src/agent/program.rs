@@ -74,6 +74,16 @@ impl Program {
         Agent::new(engine)
     }
 
+    /// Starts an agent that has the learned rules, episodes and frames of an earlier agent of this program, if any.
+    #[cfg(feature = "experiment")]
+    pub(crate) fn agent_after(&self, earlier: Option<Agent>, seed: u64) -> Agent {
+        let mut agent = self.agent(seed);
+        if let Some(earlier) = earlier {
+            agent.engine.inherit(earlier.engine);
+        }
+        agent
+    }
+
     pub(crate) fn prototype(&self) -> &Engine {
         &self.compiled.prototype
     }
@@ -90,7 +100,7 @@ impl fmt::Debug for Program {
 #[must_use]
 pub struct ProgramBuilder {
     origins: Vec<Origin>,
-    data: Vec<DataFile>,
+    pub(crate) data: Vec<DataFile>,
     overrides: Vec<(String, Datum)>,
     functions: Vec<(String, HostFunction)>,
     limits: Limits,

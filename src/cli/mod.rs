@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod experiment;
 mod options;
 mod paint;
 mod run;
@@ -29,13 +30,16 @@ enum Command {
     Check(check::Arguments),
     /// Compare each model's run, and what it learns, with the snapshot beside it
     Test(test::Arguments),
+    #[command(flatten)]
+    Experiment(experiment::Command),
 }
 
-/// An exit status. Wrong usage is 2, which clap gives too.
+/// An exit status. Clap gives 2 for wrong usage too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Success = 0,
     Error = 1,
+    Usage = 2,
     Impasse = 3,
     Limit = 4,
     Interrupted = 130,
@@ -59,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Experiment(command) => experiment::run(&command),
     };
     ExitCode::from(status as u8)
 }

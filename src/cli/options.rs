@@ -110,6 +110,19 @@ impl LoadOptions {
         })
     }
 
+    /// These options as they would be typed, but for `--set`.
+    pub fn words_without_set(&self) -> Vec<String> {
+        let named =
+            |&(limit, size): &(Limit, u64)| Some(format!("--limit={}={size}", limit.to_possible_value()?.get_name()));
+        let mark = self.decimal_mark.and_then(|mark| mark.to_possible_value());
+        (self.facts.iter().map(|file| format!("--facts={}", file.display())))
+            .chain(mark.map(|mark| format!("--decimal-mark={}", mark.get_name())))
+            .chain(self.limit.iter().filter_map(named))
+            .chain(self.cycles.map(|cycles| format!("--cycles={cycles}")))
+            .chain(self.decisions.map(|decisions| format!("--decisions={decisions}")))
+            .collect()
+    }
+
     pub fn builder(&self, files: &[PathBuf]) -> ProgramBuilder {
         self.builder_in(Path::new(""), files)
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Status;
 use super::console::{self, Output};
 use super::options::LoadOptions;
-use crate::{Agent, Event, EventKind, Fact, LoadError, MemoryFile, Stop, text};
+use crate::{Agent, Event, EventKind, Fact, LoadError, MemoryFile, Program, Stop, text};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,6 +30,11 @@ pub(super) struct Arguments {
     /// Learn from neither episodes nor subgoals
     #[arg(long)]
     no_learn: bool,
+
+    /// Repeat a sweep's Nth trial, whose seed is given: go through the trials before it in silence
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(conflicts_with = "memory")]
+    trial: u32,
 
     /// Write the rules learned in this run to a file
     #[arg(long, value_name = "FILE")]
@@ -97,12 +102,25 @@ fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError
     }
     let program = arguments.load.builder(&arguments.files).build()?;
     console::show(program.warnings());
-    let mut agent = program.into_agent(arguments.seed);
+    let mut agent = match earlier_trials(&program, arguments) {
+        None => program.into_agent(arguments.seed),
+        earlier => program.agent_after(earlier, arguments.seed),
+    };
     agent.set_learning(!arguments.no_learn);
     let memory = arguments.memory.as_ref().map(|path| open_memory(path, &mut agent, arguments)).transpose();
     let memory = memory.map_err(crate::Diagnostic::error)?;
     agent.interrupt_when(console::interrupt_flag());
     Ok((agent, memory))
+}
+
+/// The agent at the end of the trial before `--trial`. Each trial's seed is one more than the last one's.
+fn earlier_trials(program: &Program, arguments: &Arguments) -> Option<Agent> {
+    (1..arguments.trial).rev().fold(None, |earlier, back| {
+        let mut agent = program.agent_after(earlier, arguments.seed.wrapping_sub(back.into()));
+        agent.set_learning(!arguments.no_learn);
+        agent.run();
+        Some(agent)
+    })
 }
 
 fn open_memory(path: &Path, agent: &mut Agent, arguments: &Arguments) -> Result<MemoryFile, String> {

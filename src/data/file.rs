@@ -21,9 +21,9 @@ const FENCE: &str = "```";
 /// ```
 #[derive(Clone, Debug)]
 pub struct DataFile {
-    path: PathBuf,
-    kind: Option<String>,
-    decimal_mark: Option<DecimalMark>,
+    pub(crate) path: PathBuf,
+    pub(crate) kind: Option<String>,
+    pub(crate) decimal_mark: Option<DecimalMark>,
 }
 
 /// What a [`DataFile`] holds.
@@ -108,12 +108,17 @@ impl DataFile {
 }
 
 /// Calls `row` with the line and the fact of each row, and returns the warnings.
+///
+/// A column that is one of `names` in another spelling gets that spelling.
 pub(crate) fn read_rows(
     path: &Path,
+    names: &[&str],
     limits: &Limits,
     mut row: impl FnMut(usize, Fact) -> Result<(), Diagnostic>,
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
-    Ok(DataFile::new(path).scan(limits, &mut Wanted::default(), &mut row)?.warnings)
+    let mut wanted = Wanted::default();
+    names.iter().for_each(|name| wanted.names.expect(name));
+    Ok(DataFile::new(path).scan(limits, &mut wanted, &mut row)?.warnings)
 }
 
 /// The text inside a Markdown code fence that was copied with it.

@@ -6,6 +6,8 @@
 mod event;
 mod firing;
 mod goals;
+#[cfg(feature = "experiment")]
+mod inherit;
 mod learning;
 mod load;
 mod phases;

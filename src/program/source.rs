@@ -49,6 +49,11 @@ impl Sources {
         self.files.get((file.0 as usize).checked_sub(1)?)
     }
 
+    #[cfg(feature = "experiment")]
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter().map(Arc::as_ref)
+    }
+
     /// The text at a place, as its author wrote it.
     pub fn excerpt(&self, span: Span) -> Option<&str> {
         self.file(span.file)?.text.get(span.start as usize..span.end as usize)

@@ -4,6 +4,8 @@ mod cases;
 mod data;
 mod episodes;
 mod memory_file;
+#[cfg(feature = "cli")]
+mod experiment;
 mod model_tests;
 mod pitcher;
 mod recall;

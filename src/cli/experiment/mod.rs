@@ -1,0 +1,54 @@
+//! The commands for experiments.
+
+mod analysis;
+mod sweep;
+mod table;
+
+use std::io::ErrorKind;
+
+use clap::Subcommand;
+
+use super::{Status, console};
+use crate::experiment::Error;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run a model many times over a grid of parameter values, and write a row for each report
+    Sweep(sweep::SweepArgs),
+    /// Join the shards of a sweep into the file that it would have written without them
+    Merge(sweep::MergeArgs),
+    /// Estimate means, shares and ratios from a table, with 95% confidence intervals
+    #[command(alias = "summarise")]
+    Summarize(analysis::SummarizeArgs),
+    /// Fit power and linear curves to a table's estimates
+    Fit(analysis::FitArgs),
+    /// Draw a table's estimates as SVG
+    Plot(analysis::PlotArgs),
+}
+
+pub(super) fn run(command: &Command) -> Status {
+    let done = |()| Status::Success;
+    let result = match command {
+        Command::Sweep(arguments) => arguments.run(),
+        Command::Merge(arguments) => arguments.run(),
+        Command::Summarize(arguments) => arguments.run().map(done),
+        Command::Fit(arguments) => arguments.run().map(done),
+        Command::Plot(arguments) => arguments.run().map(done),
+    };
+    result.unwrap_or_else(|error| match error {
+        // A reader that has gone away, as `head` does, is no error.
+        Error::Write(cause) if cause.kind() == ErrorKind::BrokenPipe => Status::Success,
+        Error::Load(cause) => refuse(cause.diagnostics()),
+        Error::Table(cause) => refuse(&[cause]),
+        other => console::fail(other.to_string()),
+    })
+}
+
+fn refuse(errors: &[crate::Diagnostic]) -> Status {
+    console::show(errors);
+    Status::Error
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}

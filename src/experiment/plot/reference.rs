@@ -1,0 +1,80 @@
+//! Points and curves from elsewhere, to draw beside the estimates.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use crate::experiment::analysis::table::{self, number};
+use crate::experiment::{Curve, Error, Series};
+use crate::{Datum, Diagnostic, Fact};
+
+/// What one label of a reference file says about one series.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Reference {
+    pub points: Vec<Observation>,
+    /// Whether a line runs through the points.
+    pub joined: bool,
+    pub curves: Vec<(Curve, f64, f64)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Observation {
+    pub x: Datum,
+    pub y: f64,
+    pub interval: Option<(f64, f64)>,
+}
+
+/// References by their labels.
+pub(super) type References = IndexMap<String, Reference>;
+
+/// Adds what a file says about each series to that series' references, and returns the warnings about it.
+pub(super) fn read(
+    path: &Path,
+    by: &[String],
+    series: &[Series<'_>],
+    found: &mut [References],
+) -> Result<Vec<Diagnostic>, Error> {
+    let name = table::short_names(&[path]).concat();
+    let mut used = false;
+    let names: Vec<_> = by.iter().map(String::as_str).chain(series.iter().map(|series| series.measure)).collect();
+    let warnings = table::each_row(path, &names, &mut |row| {
+        let label = row.get("label").map_or_else(|| name.clone(), Datum::to_string);
+        for (series, references) in series.iter().zip(&mut *found).filter(|(series, _)| concerns(&row, by, series)) {
+            used |= add(&row, &by[0], series.measure, references.entry(label.clone()).or_default())?;
+        }
+        Ok(())
+    })?;
+    used.then_some(warnings).ok_or_else(|| {
+        Error::invalid(format!(
+            "`{}` has nothing to draw for `{measure}`: give points in the columns `{}` and `{measure}`, \
+             or curves in the columns `curve`, `a` and `b`",
+            path.display(),
+            by[0],
+            measure = series[0].measure,
+        ))
+    })
+}
+
+/// A row is about every series, except where it names another measure or group.
+fn concerns(row: &Fact, by: &[String], series: &Series<'_>) -> bool {
+    row.get("measure").is_none_or(|measure| measure.to_string() == series.measure)
+        && by[1..].iter().zip(series.group).all(|(column, value)| row.get(column).is_none_or(|given| given == value))
+}
+
+/// Whether the row held a point or a curve.
+fn add(row: &Fact, x: &str, measure: &str, reference: &mut Reference) -> Result<bool, String> {
+    let curve = row.get("curve").map(Datum::to_string);
+    if let Some(curve) = curve.as_ref().filter(|curve| !curve.eq_ignore_ascii_case("joined")) {
+        let curve =
+            curve.parse().map_err(|_| format!("`{curve}` is not a curve: use `power`, `linear` or `joined`"))?;
+        let (a, b) = number(row, "a")?.zip(number(row, "b")?).ok_or("a curve needs numbers in `a` and `b`")?;
+        reference.curves.push((curve, a, b));
+        return Ok(true);
+    }
+    let column = if row.get(measure).is_some() { measure } else { "value" };
+    let Some(y) = number(row, column)? else { return Ok(false) };
+    let x = row.get(x).ok_or_else(|| format!("this point has no value in the column `{x}`"))?.clone();
+    reference.points.push(Observation { x, y, interval: number(row, "low")?.zip(number(row, "high")?) });
+    reference.joined |= curve.is_some();
+    Ok(true)
+}
