@@ -67,7 +67,7 @@ impl Engine {
         self.sync();
         self.matcher.remove_rule(rule, &self.memory);
         Arc::make_mut(&mut self.rules).remove(rule);
- self.sync();
- self.select.forget_ended_matches();
+        self.sync();
+        self.select.forget_ended_matches();
     }
 }

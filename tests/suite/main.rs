@@ -2,15 +2,15 @@
 
 mod cases;
 mod data;
+mod embedding;
 mod episodes;
-mod memory_file;
 #[cfg(feature = "cli")]
 mod experiment;
+mod matching;
+mod memory_file;
 mod model_tests;
 mod pitcher;
 mod recall;
 mod season;
 mod support;
-mod matching;
-mod embedding;
 mod workloads;
