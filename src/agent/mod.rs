@@ -1,6 +1,7 @@
 //! The public face of the engine: programs, and the agents that run them.
 
 mod change;
+mod format;
 mod inspect;
 mod language;
 mod memories;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use change::FactId;
+pub use format::format_source;
 pub use inspect::{LearnedRule, Operator, Preference};
 pub use memories::{Cue, Episode, Frame, Recollection};
 pub use program::{LoadError, Program, ProgramBuilder};

@@ -8,7 +8,7 @@ use super::Agent;
 use super::language::Language;
 use crate::data::{self, DataFile};
 use crate::engine::Engine;
-use crate::program::{Diagnostic, FunctionBody, HostFunction, Limits, Vocabulary, did_you_mean, lint};
+use crate::program::{Diagnostic, FunctionBody, HostFunction, Limits, Lint, Vocabulary, did_you_mean, lint, review};
 use crate::text::Origin;
 use crate::value::{Datum, Symbols};
 
@@ -152,12 +152,26 @@ impl ProgramBuilder {
     /// # Errors
     /// With every error found in the sources, or if a parameter or function that was given is not declared.
     pub fn build(self) -> Result<Program, LoadError> {
+        self.compile(&[lint])
+    }
+
+    /// Gives the [warnings](Program::warnings) of the program, and others that are too fussy for every run: operators
+    /// that nothing applies, variables that are used once, and rules that can never match.
+    ///
+    /// # Errors
+    /// As for [`ProgramBuilder::build`].
+    pub fn check(self) -> Result<Vec<Diagnostic>, LoadError> {
+        Ok(self.compile(&[lint, review])?.warnings().to_vec())
+    }
+
+    fn compile(self, lints: &[Lint]) -> Result<Program, LoadError> {
         let language = Language::of_all(&self.origins)?;
         let (mut vocabulary, mut symbols) = (Vocabulary::new(language.semantics()), Symbols::default());
         let (mut declarations, mut warnings) =
             language.load(&self.origins, &self.overrides, &mut vocabulary, &mut symbols, &self.limits)?;
         warnings.extend(data::load(&self.data, &mut declarations, &mut vocabulary, &mut symbols, &self.limits)?);
-        warnings.extend(lint(&declarations.rules.iter().collect::<Vec<_>>(), &declarations, &vocabulary, &symbols));
+        let rules: Vec<_> = declarations.rules.iter().collect();
+        warnings.extend(lints.iter().flat_map(|lint| lint(&rules, &declarations, &vocabulary, &symbols)));
         self.functions.into_iter().try_for_each(|(name, function)| supply(&mut vocabulary, &name, function))?;
         let mut prototype = Engine::new(vocabulary, symbols, self.limits, language.printer());
         prototype.declare(declarations);

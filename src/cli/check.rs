@@ -16,9 +16,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn check(arguments: &Arguments) -> Status {
-    match arguments.load.builder(&arguments.files).build() {
-        Ok(program) => {
-            console::show(program.warnings());
+    match arguments.load.builder(&arguments.files).check() {
+        Ok(warnings) => {
+            console::show(&warnings);
             Status::Success
         }
         Err(error) => {

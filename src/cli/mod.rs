@@ -3,6 +3,8 @@
 mod check;
 mod console;
 mod experiment;
+mod files;
+mod fmt;
 mod options;
 mod paint;
 mod run;
@@ -28,6 +30,8 @@ enum Command {
     Run(run::Arguments),
     /// Load files without running them, and report errors and likely mistakes
     Check(check::Arguments),
+    /// Rewrite rule files in the standard layout
+    Fmt(fmt::Arguments),
     /// Compare each model's run, and what it learns, with the snapshot beside it
     Test(test::Arguments),
     #[command(flatten)]
@@ -64,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Experiment(command) => experiment::run(&command),
+        Command::Fmt(arguments) => fmt::format(&arguments),
     };
     ExitCode::from(status as u8)
 }

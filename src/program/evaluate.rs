@@ -210,7 +210,7 @@ impl Context<'_> {
 
     fn call(&mut self, place: usize, arguments: &[Value], calls: &mut Calls) -> Evaluation {
         // One level of a function can be as deep as the nesting limit allows an expression to be.
-        const STACK_RESERVE: usize = 256 << 10;
+        const STACK_RESERVE: usize = 1 << 20;
         const STACK_GROWTH: usize = 4 << 20;
         let Some((name, function)) = self.vocabulary.functions.get_index(place) else {
             return Err("a function is missing".to_owned());

@@ -132,7 +132,7 @@ impl Files {
         let place = |range, is_unclosed| Place { source: Arc::clone(&source), file, range, is_unclosed };
         let mut steps = Vec::new();
         let errors = lowering.report.error_count();
-        for mut reader in parse::readers(&source.text, file, lowering.limits.nesting, &mut lowering.report) {
+        for mut reader in parse::readers(&source.text, file, lowering.limits, &mut lowering.report) {
             while let Some(keyword) = reader.next_keyword().filter(|_| !lowering.report.is_full()) {
                 if matches!(keyword, "rule" | "facts" | "episode") {
                     steps.push(Step::Other(place(reader.rest(), reader.is_unclosed)));

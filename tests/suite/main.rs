@@ -6,6 +6,8 @@ mod embedding;
 mod episodes;
 #[cfg(feature = "cli")]
 mod experiment;
+mod language;
+mod matching;
 mod matching;
 mod memory_file;
 mod model_tests;

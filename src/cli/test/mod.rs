@@ -2,14 +2,14 @@
 
 mod model;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 use similar::TextDiff;
 
-use super::Status;
 use super::console::{self, Output};
 use super::paint::Paint;
+use super::{Status, files};
 use crate::explain::counted;
 use crate::{Limits, text};
 use model::{Model, Outcome};
@@ -27,7 +27,8 @@ pub(super) struct Arguments {
 
 pub(super) fn test(arguments: &Arguments) -> Status {
     let mut paths = Vec::new();
-    if let Err(message) = arguments.paths.iter().try_for_each(|path| find_models(path, &mut paths)) {
+    if let Err(message) = arguments.paths.iter().try_for_each(|path| files::find(path, &["rules", "soar"], &mut paths))
+    {
         return console::fail(message);
     }
     let mut report = Report { output: Output::new(true), paint: Paint::for_output(), tally: Tally::default() };
@@ -45,26 +46,6 @@ pub(super) fn test(arguments: &Arguments) -> Status {
         }
     }
     report.finish()
-}
-
-/// A folder's models come in the order of their names. Hidden folders, and links to folders, are left alone.
-fn find_models(path: &Path, found: &mut Vec<PathBuf>) -> Result<(), String> {
-    let unreadable = |error| format!("cannot read {}: {}", path.display(), text::plain_cause(&error));
-    if !path.metadata().map_err(unreadable)?.is_dir() {
-        found.extend((!found.iter().any(|known| known == path)).then(|| path.to_owned()));
-        return Ok(());
-    }
-    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(unreadable)?;
-    entries.sort();
-    let is_wanted = |entry: &&PathBuf| {
-        let is_model = entry
-            .extension()
-            .is_some_and(|ending| ["rules", "soar"].iter().any(|&known| ending.eq_ignore_ascii_case(known)));
-        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden && if entry.is_dir() { !entry.is_symlink() } else { is_model }
-    };
-    entries.iter().filter(is_wanted).try_for_each(|entry| find_models(entry, found))
 }
 
 #[derive(Default)]

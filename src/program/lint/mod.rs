@@ -9,11 +9,14 @@ mod unsupplied;
 
 use rustc_hash::FxHashSet;
 
-use super::{ActionKind, Diagnostic, Rule, Span, Vocabulary, did_you_mean};
+use super::{ActionKind, Declarations, Diagnostic, Rule, Span, Vocabulary, did_you_mean};
 use crate::value::{Symbol, Symbols};
 pub(crate) use recursion::check_recursion;
 pub(crate) use review::review;
 pub(crate) use unsupplied::lint;
+
+/// A check that gives warnings. It reads the facts and frames of the declarations, but not their rules.
+pub(crate) type Lint = fn(&[&Rule], &Declarations, &Vocabulary, &Symbols) -> Vec<Diagnostic>;
 
 /// Looking for a near name costs as much as reading every name, so only this many warnings are worked out.
 const MOST_WARNINGS: usize = 40;

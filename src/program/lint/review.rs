@@ -125,16 +125,18 @@ struct Use {
 /// In a group, and anywhere in Soar, a lone variable is the usual way to say "any value". There it draws a warning
 /// only if it looks like a slip for another.
 fn lone_variables(written: Written<'_>, captured: &[(Variable, Variable)], warnings: &mut Warnings<'_>) {
+    const MOST_COMPARED: usize = 100;
     let rule = written.rule;
     let uses = uses(rule, captured);
-    let names = || rule.variables.iter().zip(&uses).filter(|(name, _)| !name.is_empty());
+    let named: Vec<_> = rule.variables.iter().zip(&uses).filter(|(name, _)| !name.is_empty()).collect();
+    let names = || named.iter().copied();
     let has_kinds = has_kinds(warnings.vocabulary);
     for (name, usage) in names().filter(|(name, usage)| usage.mentions == 1 && !name.starts_with('_')) {
         let is_doubtful = |other: &&str| {
             name.chars().count() > 3
                 && other.trim_end_matches(char::is_numeric) != name.trim_end_matches(char::is_numeric)
         };
-        let near = nearest(name, names().map(|(other, _)| &**other).filter(is_doubtful));
+        let near = nearest(name, names().take(MOST_COMPARED).map(|(other, _)| &**other).filter(is_doubtful));
         if near.is_none() && (usage.is_in_group || !has_kinds) {
             continue;
         }

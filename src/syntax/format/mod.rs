@@ -47,7 +47,7 @@ fn each_declaration<'t>(
     report: &mut Report,
     mut visit: impl FnMut(&Node<'t>),
 ) {
-    for mut reader in parse::readers(text, file, limits.nesting, report) {
+    for mut reader in parse::readers(text, file, limits, report) {
         while reader.next_keyword().is_some() && !report.is_full() {
             reader.declaration(report).iter().for_each(&mut visit);
         }

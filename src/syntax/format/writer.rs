@@ -110,7 +110,7 @@ impl Writer {
     ) {
         let mut lines = gap.lines().peekable();
         if let Some((spaces, Some(comment))) = lines.next_if(|_| !self.text.is_empty()) {
-            self.push(&" ".repeat(spaces.max(2)));
+            self.push(&" ".repeat(spaces.max(1)));
             self.push(comment);
         }
         let mut is_blank = wants_blank_line;

@@ -61,7 +61,10 @@ impl Lowering<'_> {
 
     fn operand(&mut self, node: &Node<'_>) -> Expr {
         match node.form {
-            Form::expression | Form::sum => self.chain(&mut node.parts.as_slice(), 0),
+            Form::expression | Form::sum => {
+                (0..node.parts.len()).for_each(|place| self.check_word(&node.parts, place));
+                self.chain(&mut node.parts.as_slice(), 0)
+            }
             Form::parenthesised | Form::branch | Form::interpolation => self.operand(&node.parts[1]),
             Form::variable => self.variable(node).into(),
             Form::parameter => self.parameter(node),
@@ -98,6 +101,31 @@ impl Lowering<'_> {
             left = Expr::binary(operator, left, self.chain(rest, operator.precedence()));
         }
         left
+    }
+
+    /// A bare word in arithmetic, or beside a number that it is ordered with, has usually lost its `?` or `$`.
+    fn check_word(&mut self, parts: &[Node<'_>], place: usize) {
+        let word = &parts[place];
+        let number_sign = |step: isize| {
+            let (sign, other) =
+                (parts.get(place.checked_add_signed(step)?)?, parts.get(place.checked_add_signed(2 * step)?)?);
+            let is_order = sign.form == Form::relation && sign.text.starts_with(['<', '>']);
+            (word.form == Form::word && (sign.form == Form::arithmetic || is_order && other.form == Form::number))
+                .then_some(sign)
+        };
+        let Some(sign) = number_sign(-1).or_else(|| number_sign(1)) else { return };
+        let name = word.text;
+        let advice = if self.scope.visible.contains_key(name) {
+            format!("did you mean `?{name}`?")
+        } else if self.vocabulary.parameters.contains_key(name) {
+            format!("did you mean `${name}`?")
+        } else if sign.text == "//" {
+            "`//` divides; a comment starts with `#`".to_owned()
+        } else {
+            "a variable starts with `?`, and a parameter with `$`".to_owned()
+        };
+        let message = format!("`{name}` is text, but `{}` needs a number here", sign.text);
+        self.report.add(Problem::warning(message, word.span, "plain text").help(advice));
     }
 
     fn choice(&mut self, node: &Node<'_>) -> Expr {

@@ -27,6 +27,9 @@ struct Mention<'t> {
 impl Lowering<'_> {
     /// Reads a `facts` block a fact at a time, since it may be huge.
     pub fn facts(&mut self, reader: &mut Reader<'_>) {
+        if self.fact_count > self.limits.facts {
+            return reader.skip_rest();
+        }
         let mut draft = Draft::default();
         let mut next = reader.read(Form::facts_start, &mut self.report);
         while let Some(node) = next {
@@ -34,7 +37,14 @@ impl Lowering<'_> {
                 let scene = self.finish(&mut draft);
                 return self.declarations.facts.push(scene);
             }
+            let first = draft.scene.objects.len();
             node.all(Form::fact).for_each(|fact| self.fact(fact, &mut draft));
+            self.fact_count += draft.scene.objects[first..].iter().map(|object| 1 + object.slots.len()).sum::<usize>();
+            if self.fact_count > self.limits.facts {
+                let message = format!("the initial facts pass the facts limit of {}", self.limits.facts);
+                self.error(message, node.span, "", "objects and their values count; raise the limit to load more");
+                return reader.skip_rest();
+            }
             next = reader.read(Form::next_fact, &mut self.report);
         }
     }
@@ -68,6 +78,7 @@ impl Lowering<'_> {
                 filled.push((attribute, value));
             }
         }
+        filled.shrink_to_fit();
         draft.scene.objects[object].slots = filled;
         id
     }

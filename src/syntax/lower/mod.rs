@@ -34,6 +34,8 @@ pub(super) struct Lowering<'a> {
     scope: Scope,
     /// Where each sort of thing with each name was declared, and its place in its list.
     declared: FxHashMap<(Form, Arc<str>), (Span, usize)>,
+    /// The objects and values of the `facts` blocks so far.
+    fact_count: usize,
     /// Whether a function or parameter is unsound, so that nothing can be evaluated.
     has_broken_definitions: bool,
     /// Whether some declarations could not be read, so that a missing name is no news.
@@ -50,6 +52,7 @@ impl<'a> Lowering<'a> {
             declarations: Declarations::default(),
             scope: Scope::default(),
             declared: FxHashMap::default(),
+            fact_count: 0,
             has_broken_definitions: false,
             is_incomplete: false,
         }

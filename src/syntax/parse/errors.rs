@@ -97,7 +97,7 @@ impl<'a> Stop<'a> {
         }
         wanted.sort_by_key(|description| description.starts_with('`'));
         match wanted.split_last() {
-            None => format!("did not expect {found} here"),
+            None => format!("{found} cannot follow what comes before it"),
             Some((only, [])) => format!("expected {only}, found {found}"),
             Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
         }
@@ -219,5 +219,5 @@ pub(super) fn unclosed_string(text: &str, span: Span) -> Problem {
     } else {
         "end it with `\"` on the same line; write `\\n` for a line break"
     };
-    Problem::error("this string is never closed", Span { end: span.start + 1, ..span }, "it starts here").help(advice)
+    Problem::error("this string is never closed", span, "it starts here").help(advice)
 }

@@ -14,8 +14,8 @@ use pest::Parser;
 
 use super::report::{Problem, Report};
 use super::words::DECLARATIONS;
-use crate::program::{FileId, Span};
-use split::{Flaw, Piece};
+use crate::program::{FileId, Limits, Span};
+use split::{Bounds, Flaw, Piece};
 use tokens::Tokens;
 pub(super) use tokens::is_follower;
 use tree::Grammar;
@@ -23,6 +23,9 @@ pub(super) use tree::{Form, Node};
 
 /// No nesting limit counts for more than this, since the stack is sized by it.
 pub(super) const DEEPEST: usize = 4096;
+
+/// A parsed token takes far more memory than its text, so each counts as this much of the file-size limit.
+const BYTES_PER_TOKEN: usize = 128;
 
 /// A place in a run of declarations.
 #[derive(Clone, Debug)]
@@ -38,18 +41,30 @@ pub(super) struct Reader<'a> {
 }
 
 /// A reader for each piece of the file that is safe to parse.
-pub(super) fn readers<'a>(text: &'a str, file: FileId, nesting: usize, report: &mut Report) -> Vec<Reader<'a>> {
-    let nesting = nesting.min(DEEPEST);
+pub(super) fn readers<'a>(text: &'a str, file: FileId, limits: &Limits, report: &mut Report) -> Vec<Reader<'a>> {
+    let bounds = Bounds {
+        nesting: limits.nesting.min(DEEPEST),
+        tokens: limits.file_size.max(Limits::default().file_size) / BYTES_PER_TOKEN,
+    };
     let read = |Piece { range, is_unclosed, flaw }| {
         let reader = Reader::new(text, file, range, is_unclosed);
         let Some((flaw, place)) = flaw else { return Some(reader) };
-        report.add(reader.name_rule(match flaw {
-            Flaw::TooDeep => too_deep(Span::new(file, place), nesting),
-            Flaw::UnclosedString => errors::unclosed_string(&text[place.clone()], Span::new(file, place)),
-        }));
+        let span = Span::new(file, place.start..place.start + 1);
+        report.add(
+            reader.name_rule(match flaw {
+                Flaw::TooDeep => too_deep(span, bounds.nesting),
+                Flaw::TooLong => Problem::error(
+                    format!("this declaration passes the limit of {} words and signs", bounds.tokens),
+                    span,
+                    "",
+                )
+                .help("split it up, or raise the file-size limit, which sets this one"),
+                Flaw::UnclosedString => errors::unclosed_string(&text[place], span),
+            }),
+        );
         None
     };
-    split::split(text, nesting).into_iter().filter_map(read).collect()
+    split::split(text, bounds).into_iter().filter_map(read).collect()
 }
 
 pub(super) fn too_deep(span: Span, nesting: usize) -> Problem {
@@ -65,6 +80,10 @@ impl<'a> Reader<'a> {
 
     pub fn rest(&self) -> Range<usize> {
         self.position..self.text.len()
+    }
+
+    pub fn skip_rest(&mut self) {
+        self.position = self.text.len();
     }
 
     /// Moves to the next declaration, and gives its first word.

@@ -18,14 +18,22 @@ pub(in crate::syntax) struct Piece {
 #[derive(Clone, Copy, Debug)]
 pub(in crate::syntax) enum Flaw {
     TooDeep,
+    TooLong,
     UnclosedString,
 }
 
-pub(super) fn split(text: &str, nesting: usize) -> Vec<Piece> {
+/// What the parser may be given at once.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub nesting: usize,
+    pub tokens: usize,
+}
+
+pub(super) fn split(text: &str, bounds: Bounds) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let mut trusts_braces = true;
     let mut start = 0;
-    while let Some(piece) = next_piece(text, start, nesting, trusts_braces) {
+    while let Some(piece) = next_piece(text, start, bounds, trusts_braces) {
         if trusts_braces && (piece.is_unclosed || piece.flaw.is_some()) {
             trusts_braces = false;
         } else {
@@ -37,11 +45,12 @@ pub(super) fn split(text: &str, nesting: usize) -> Vec<Piece> {
 }
 
 /// Once braces cannot be trusted, a declaration's keyword in the first column starts a piece.
-fn next_piece(text: &str, start: usize, nesting: usize, trusts_braces: bool) -> Option<Piece> {
+fn next_piece(text: &str, start: usize, bounds: Bounds, trusts_braces: bool) -> Option<Piece> {
     let mut tokens = Tokens::new(text, start).peekable();
     let start = tokens.peek()?.start;
     let mut piece = Piece { range: start..start, is_unclosed: false, flaw: None };
     let mut brackets = Brackets::default();
+    let (mut length, mut is_in_facts) = (0, false);
     for token in tokens {
         let follows_block = brackets.open.is_empty() && brackets.previous[0] == "}";
         if (follows_block || !trusts_braces && token.start > start && starts_line(text, token))
@@ -49,12 +58,20 @@ fn next_piece(text: &str, start: usize, nesting: usize, trusts_braces: bool) -> 
         {
             break;
         }
+        if brackets.open.is_empty() {
+            is_in_facts = brackets.previous[0] == "facts";
+        }
         brackets.pass(token);
         piece.range.end = token.end();
-        if piece.flaw.is_none() && token.is_unclosed {
-            piece.flaw = Some((Flaw::UnclosedString, token.start..token.end()));
-        } else if piece.flaw.is_none() && brackets.open.len() + token.depth > nesting {
-            piece.flaw = Some((Flaw::TooDeep, token.start..token.start + 1));
+        // Facts are parsed one at a time.
+        length = if is_in_facts && brackets.open.len() == 1 { 0 } else { length + 1 + token.inner_tokens };
+        let flaws = [
+            (token.is_unclosed, Flaw::UnclosedString),
+            (brackets.open.len() + token.depth > bounds.nesting, Flaw::TooDeep),
+            (length > bounds.tokens, Flaw::TooLong),
+        ];
+        if let Some((_, flaw)) = flaws.into_iter().find(|&(is_found, _)| is_found && piece.flaw.is_none()) {
+            piece.flaw = Some((flaw, token.start..token.end()));
         }
     }
     piece.is_unclosed = brackets.innermost().is_some() || brackets.skipped_one;

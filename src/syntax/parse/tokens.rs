@@ -8,6 +8,8 @@ pub(in crate::syntax) struct Token<'a> {
     pub start: usize,
     /// For a string, how deep its own brackets go.
     pub depth: usize,
+    /// For a string, no fewer than the escapes and the tokens of its expressions.
+    pub inner_tokens: usize,
     /// Whether this is a string that does not end on its line.
     pub is_unclosed: bool,
 }
@@ -76,6 +78,7 @@ fn string_length(text: &str, token: &mut Token<'_>) -> usize {
     let mut choices = 0;
     let mut place = 1;
     while let Some(&byte) = bytes.get(place).filter(|&&byte| byte != b'\n') {
+        token.inner_tokens += usize::from(open.len() > 1 || byte == b'\\');
         match (open.last() == Some(&b'"'), byte) {
             (true, b'\\') if bytes.get(place + 1).is_some_and(|&next| next != b'\n') => place += 1,
             (true, b'"') | (false, b'}' | b')') => drop(open.pop()),

@@ -1,5 +1,7 @@
 use super::{Session, render, transcript};
 use crate::program::{lint, review};
+use crate::syntax::load;
+use crate::text::Origin;
 
 fn errors(source: &str) -> String {
     Session::new().load(source).expect_err(source)
@@ -7,9 +9,13 @@ fn errors(source: &str) -> String {
 
 fn warnings(source: &str) -> String {
     let mut session = Session::new();
-    let declarations = session.load(source).unwrap();
+    let text = [Origin::Text { name: "test.rules".to_owned(), text: source.to_owned() }];
+    let (declarations, own) = load(&text, &[], &mut session.vocabulary, &mut session.symbols, &session.limits).unwrap();
     let rules: Vec<_> = declarations.rules.iter().collect();
-    [lint, review].map(|check| render(&check(&rules, &declarations, &session.vocabulary, &session.symbols))).concat()
+    render(&own)
+        + &[lint, review]
+            .map(|check| render(&check(&rules, &declarations, &session.vocabulary, &session.symbols)))
+            .concat()
 }
 
 #[test]

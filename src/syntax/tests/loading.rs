@@ -108,3 +108,21 @@ fn the_nesting_limit_can_be_raised() {
     session.load(&format!("param p = {}7{}", "(".repeat(1000), ")".repeat(1000))).unwrap();
     assert_eq!(session.vocabulary.parameters["p"], Value::Int(7));
 }
+
+#[test]
+fn what_would_exhaust_memory_is_refused_before_it_is_built() {
+    let mut session = Session::new();
+    session.limits.facts = 4;
+    session.load("facts { a { b: 1 } } facts { a { b: 2 } }").unwrap();
+    let errors = session.load("facts { a { b: 1 } } facts { a { b: [2, 3] } c } facts { d }").unwrap_err();
+    assert_eq!(errors.matches("facts limit of 4").count(), 1, "{errors}");
+    let errors = session.load(&format!("rule r {{ then print \"{}\" }}", "\\n".repeat(3_000_000))).unwrap_err();
+    assert!(errors.contains("in rule `r`: this declaration passes the limit"), "{errors}");
+}
+
+#[test]
+fn any_word_is_a_value() {
+    let rule =
+        "rule r { when a { if: if, not: [not, then], in: in } if if == not or a == if and not == else then print if }";
+    assert_eq!(Session::new().rule(rule).conditions.len(), 6);
+}

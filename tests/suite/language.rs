@@ -1,0 +1,51 @@
+//! `ruminate fmt`, and the warnings of `ruminate check`.
+
+use crate::support::Folder;
+
+const UNTIDY: &str = "rule stop{then halt} # now\n";
+const TIDY: &str = "rule stop { then halt } # now\n";
+
+#[test]
+fn fmt_rewrites_the_rule_files_of_a_folder() {
+    let windows = |text: &str| text.replace('\n', "\r\n");
+    let folder = Folder::with(&[("a.rules", UNTIDY), ("deep/b.rules", &windows(UNTIDY)), ("notes.txt", UNTIDY)]);
+    let checked = folder.run(&["fmt", "--check", "."]);
+    assert_eq!((checked.status, checked.stderr.lines().count(), folder.read("a.rules")), (1, 2, UNTIDY.to_owned()));
+    assert_eq!(folder.run(&["fmt", "."]).status, 0);
+    assert_eq!(["a.rules", "deep/b.rules", "notes.txt"].map(|name| folder.read(name)), [TIDY, &windows(TIDY), UNTIDY]);
+    let checked = folder.run(&["fmt", "--check", "."]);
+    assert_eq!((checked.status, checked.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn fmt_leaves_what_it_cannot_parse_and_goes_on() {
+    let broken = "rule a{then halt}\nrule b { then";
+    let folder = Folder::with(&[("a.rules", broken), ("b.soar", "sp {"), ("c.rules", UNTIDY)]);
+    let ran = folder.run(&["fmt", "missing.rules", "a.rules", "b.soar", "c.rules"]);
+    assert_eq!(ran.status, 1);
+    for expected in ["missing.rules", "a.rules:2:8", "Soar's language"] {
+        assert!(ran.stderr.contains(expected), "{}", ran.stderr);
+    }
+    assert_eq!(["a.rules", "b.soar", "c.rules"].map(|name| folder.read(name)), [broken, "sp {", TIDY]);
+}
+
+#[test]
+fn only_check_is_fussy() {
+    let folder = Folder::with(&[(
+        "a.rules",
+        "facts { bell { size: 1 } } rule ring { when bell { size: ?s } not bel then halt }",
+    )]);
+    let warnings = |command| {
+        let ran = folder.run(&[command, "a.rules"]);
+        (ran.status, ran.stderr.contains("did you mean `bell`?"), ran.stderr.contains("`?s` is used only once"))
+    };
+    assert_eq!([warnings("run"), warnings("check")], [(0, true, false), (0, true, true)]);
+}
+
+#[test]
+fn a_soar_agent_is_warned_only_of_what_neither_it_nor_the_architecture_supplies() {
+    let agent = "sp {make (state <s> ^superstate nil) --> (<s> ^colour red)}
+        sp {test (state <s> ^color red ^io.input-link.reading <r> -^impasse) --> (halt)}";
+    let stderr = Folder::with(&[("a.soar", agent)]).run(&["check", "a.soar"]).stderr;
+    assert!(stderr.contains("did you mean `colour`?") && stderr.matches("warning:").count() == 1, "{stderr}");
+}
