@@ -110,6 +110,10 @@ impl LoadOptions {
         })
     }
 
+    pub fn data_paths(&self) -> Vec<PathBuf> {
+        self.data_files(Path::new("")).map(|file| file.path().to_owned()).collect()
+    }
+
     /// These options as they would be typed, but for `--set`.
     pub fn words_without_set(&self) -> Vec<String> {
         let named =

@@ -99,6 +99,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError> {
     if let Some(path) = &arguments.save_learned {
         text::check_writable(path).map_err(crate::Diagnostic::error)?;
+        text::check_distinct(path, &arguments.load.data_paths()).map_err(crate::Diagnostic::error)?;
     }
     let program = arguments.load.builder(&arguments.files).build()?;
     console::show(program.warnings());

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::number::is_digits;
 use super::reader::{Notes, Reader, Rows};
 use super::wanted::Wanted;
 use super::{DecimalMark, json, table};
@@ -48,6 +49,11 @@ impl DataFile {
         Self { path: path.as_ref().to_owned(), kind: None, decimal_mark: None }
     }
 
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Gives the facts another kind.
     #[must_use]
     pub fn kind(mut self, kind: impl Into<String>) -> Self {
@@ -77,7 +83,9 @@ impl DataFile {
 
     pub(super) fn kind_name(&self, wanted: &mut Wanted) -> Rc<str> {
         let stem = text::clean(&self.path.file_stem().unwrap_or_default().to_string_lossy());
-        self.kind.as_deref().map_or_else(|| wanted.names.spell(&stem), |kind| text::clean(kind).into())
+        self.kind
+            .as_deref()
+            .map_or_else(|| wanted.names.spell(without_copy_number(&stem)), |kind| text::clean(kind).into())
     }
 
     pub(super) fn scan(&self, limits: &Limits, wanted: &mut Wanted, rows: &mut Rows<'_>) -> Result<Notes, Diagnostic> {
@@ -119,6 +127,12 @@ pub(crate) fn read_rows(
     let mut wanted = Wanted::default();
     names.iter().for_each(|name| wanted.names.expect(name));
     Ok(DataFile::new(path).scan(limits, &mut wanted, &mut row)?.warnings)
+}
+
+/// A second download of `players.csv` is saved as `players (1).csv`.
+fn without_copy_number(stem: &str) -> &str {
+    let parts = stem.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    parts.filter(|(name, copy)| !name.is_empty() && copy.len() <= 2 && is_digits(copy)).map_or(stem, |(name, _)| name)
 }
 
 /// The text inside a Markdown code fence that was copied with it.

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ruminate::{Agent, Fact, Program};
 
+use crate::support::in_repository;
+
 fn run(name: &str, facts: impl IntoIterator<Item = Fact>) -> Agent {
-    let path = format!("{}/benches/programs/{name}.rules", env!("CARGO_MANIFEST_DIR"));
+    let path = in_repository(format!("benches/programs/{name}.rules"));
     let mut agent = Program::from_file(path).unwrap().agent(0);
     for fact in facts {
         agent.add_fact(&fact).unwrap();

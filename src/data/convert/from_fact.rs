@@ -84,7 +84,7 @@ impl<'a, 'o> Values<'a, 'o> {
 }
 
 /// The field or variant that a name spells, or else the name.
-fn matching<'a>(name: &'a str, choices: Names) -> &'a str {
+fn matching(name: &str, choices: Names) -> &str {
     if choices.is_empty() || choices.contains(&name) {
         return name;
     }
