@@ -27,9 +27,11 @@ class Engines:
         with tempfile.NamedTemporaryFile("r") as peak:
             timed: Arguments = [GNU_TIME, "--quiet", "--format=%M", f"--output={peak.name}"]
             done = self.execute([*timed, self.binary, "run", *arguments, "--json"])
-            require(done.stdout.startswith("{"), f"Ruminate failed: {done.stderr.strip()[:300]}")
+            # Warnings may stand before the error.
+            failure = f"Ruminate failed: {done.stderr[max(done.stderr.find('error:'), 0) :].strip()[:300]}"
+            require(done.stdout.startswith("{"), failure)
             result = json.loads(done.stdout)
-            require(result["stop"] not in ("error", "failed"), f"Ruminate failed: {done.stderr.strip()[:300]}")
+            require(result["stop"] not in ("error", "failed"), failure)
             return Run(
                 load=result["seconds"]["load"],
                 run=result["seconds"]["run"],

@@ -2,4 +2,12 @@
 
 from benches.suites import against_clips, against_soar, many_rules, memory, scale
 
-SUITES = [against_clips.SUITE, against_soar.SUITE, memory.SUITE, many_rules.FIRING, many_rules.LOADING, scale.FLAT, scale.TENFOLD]
+SUITES = [
+    against_clips.SUITE,
+    against_soar.SUITE,
+    memory.SUITE,
+    many_rules.FIRING,
+    many_rules.LOADING,
+    scale.FLAT,
+    scale.TENFOLD,
+]

@@ -8,7 +8,6 @@ mod episodes;
 mod experiment;
 mod language;
 mod matching;
-mod matching;
 mod memory_file;
 mod model_tests;
 mod pitcher;
