@@ -20,7 +20,7 @@ mod unsupported;
 pub(crate) use load::load;
 pub(crate) use print::print_rule;
 
-use crate::program::{Diagnostic, Sources, Span};
+use crate::program::{Diagnostic, Sources, Span, nearest};
 
 /// Where problems are collected, so that one pass finds them all.
 #[derive(Default)]
@@ -76,16 +76,4 @@ impl Fault {
     fn into_diagnostic(self, start: fn(String) -> Diagnostic, sources: &Sources) -> Diagnostic {
         self.help.into_iter().fold(start(self.message).at(sources, self.span, self.label), Diagnostic::help)
     }
-}
-
-fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST: usize = 200;
-    let allowed = word.len().div_ceil(4);
-    names
-        .into_iter()
-        .filter(|name| *name != word && word.len() <= LONGEST && name.len().abs_diff(word.len()) <= allowed)
-        .map(|name| (strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed && distance < word.len())
-        .min()
-        .map(|(_, name)| name)
 }

@@ -23,7 +23,7 @@ pub(crate) fn print_rule(rule: &Rule, _: &Vocabulary, symbols: &Symbols) -> Stri
     lines.extend(printer.conditions(&rule.conditions, &[]));
     lines.push("-->".to_owned());
     lines.extend(printer.actions(&rule));
-    lines.join("\n    ") + "\n}\n"
+    lines.join("\n    ") + "\n}"
 }
 
 /// Soar cannot test two variables for equality, so one is written for both.
