@@ -1,12 +1,13 @@
 //! Soar's decider: requirements, rejections, comparisons, and a draw among indifferent operators.
 
 use rand::RngExt;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Field, Outcome, Verdict};
 use crate::memory::working::{ElementId, Place, WorkingMemory};
-use crate::program::{Random, Stance};
+use crate::program::{Exploration, Policy, Random, Stance};
 use crate::support::{Ledger, Preference};
+use crate::value::Value;
 
 pub(crate) fn decide(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> Verdict {
     let mut field = Field::new(state, ledger, memory);
@@ -52,32 +53,70 @@ fn are_all_indifferent(field: &Field<'_>) -> bool {
     })
 }
 
-/// Draws an operator with a chance in proportion to its numeric preferences, or evenly if none is above zero.
+/// Picks one of several indifferent operators, by their numeric preferences.
 pub(crate) fn draw(
     operators: &[ElementId],
     state: Place,
     ledger: &Ledger,
     memory: &WorkingMemory,
+    exploration: Exploration,
     random: &mut Random,
 ) -> ElementId {
-    if let [only] = operators {
-        return *only;
+    match (operators, exploration.policy) {
+        ([chosen], _) | ([chosen, ..], Policy::First) | ([.., chosen], Policy::Last) => return *chosen,
+        _ => {}
     }
     let preferences = ledger.preferences(memory[state].level).map(|id| ledger.preference(id));
     let mut terms: Vec<_> =
         preferences.filter_map(|preference| Some((preference.operator.value()?, weight(preference)?))).collect();
+    if terms.is_empty() {
+        return operators[evenly(operators.len(), random)];
+    }
+    // In rising order, so that a sum does not depend on the order in which its rules fired.
     terms.sort_unstable_by(|left, right| left.1.total_cmp(&right.1));
-    let share = |element: ElementId| {
-        terms.iter().filter(|term| term.0 == memory[element].value).map(|term| term.1).sum::<f64>().max(0.0)
+    let mut totals: FxHashMap<Value, (f64, f64)> = FxHashMap::default();
+    for (operator, term) in terms {
+        let (sum, count) = totals.entry(operator).or_default();
+        (*sum, *count) = (*sum + term, *count + 1.0);
+    }
+    let value = |&element: &ElementId| {
+        totals
+            .get(&memory[element].value)
+            .map_or(0.0, |&(sum, count)| if exploration.averages { sum / count } else { sum })
     };
-    let total: f64 = operators.iter().map(|&element| share(element)).sum();
-    if total <= 0.0 {
-        return operators[random.random_range(0..operators.len() as u32) as usize];
+    operators[in_proportion(&shares(operators.iter().map(value).collect(), exploration), random)]
+}
+
+/// Turns the operators' values into numbers that are in proportion to their chances.
+fn shares(mut values: Vec<f64>, exploration: Exploration) -> Vec<f64> {
+    let best = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let (all, winners) = (values.len() as f64, values.iter().filter(|&&value| value == best).count() as f64);
+    for value in &mut values {
+        *value = match exploration.policy {
+            Policy::Boltzmann => ((*value - best) / exploration.temperature).exp(),
+            Policy::EpsilonGreedy if *value == best => {
+                exploration.epsilon / all + (1.0 - exploration.epsilon) / winners
+            }
+            Policy::EpsilonGreedy => exploration.epsilon / all,
+            _ => value.max(0.0),
+        };
+    }
+    values
+}
+
+fn evenly(count: usize, random: &mut Random) -> usize {
+    random.random_range(0..count as u32) as usize
+}
+
+fn in_proportion(shares: &[f64], random: &mut Random) -> usize {
+    let total: f64 = shares.iter().sum();
+    if !total.is_normal() {
+        return evenly(shares.len(), random);
     }
     let mut mark = random.random::<f64>() * total;
-    let passes_mark = |&&element: &&ElementId| {
-        mark -= share(element);
+    let passes_mark = |share: &f64| {
+        mark -= share;
         mark < 0.0
     };
-    *operators.iter().find(passes_mark).unwrap_or(&operators[0])
+    shares.iter().position(passes_mark).unwrap_or(0)
 }

@@ -7,6 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Environment;
+use super::firing::copied;
+use super::phases::Support;
 use crate::arena::{Handle, mix};
 use crate::learn::fingerprint::fingerprint;
 use crate::learn::operands::name_operands;
@@ -41,8 +43,9 @@ pub(crate) struct KnownRule {
     pub aggregates: Vec<Variable>,
     /// The variables that it tests as states.
     pub states: Vec<Variable>,
-    /// For a rule whose support is inferred: the states whose selected operator it would apply.
-    pub applies_at: Vec<Variable>,
+    pub support: Support,
+    /// Whether it calls `deep-copy`.
+    pub copies: bool,
     pub name_hash: u64,
     pub tests: Tests,
     pub bar: Option<Bar>,
@@ -89,7 +92,11 @@ impl KnownRule {
             specificity: specificity(&rule),
             elements: rule.elements().map(|terms| (FxBuildHasher.hash_one(terms.map(text)), subject(terms))).collect(),
             aggregates: rule.conditions.iter().filter_map(aggregate).collect(),
-            applies_at: applies_at(&rule, &states),
+            support: Support::of(&rule, &states),
+            copies: rule
+                .actions
+                .iter()
+                .any(|action| matches!(&action.kind, ActionKind::Let(_, expr) if copied(expr).is_some())),
             name_hash: mix(0, FxBuildHasher.hash_one(&rule.name)),
             tests: Tests::of(&rule),
             bar: bar(&rule, environment),
@@ -120,23 +127,6 @@ fn specificity(rule: &Rule) -> Specificity {
         (tests, narrowing) = (tests.saturating_add(is_test.into()), narrowing.saturating_add(narrows.into()));
     });
     (tests, narrowing)
-}
-
-/// A rule applies an operator if it tests it, proposes none, and adds nothing to the operator itself.
-fn applies_at(rule: &Rule, states: &[Variable]) -> Vec<Variable> {
-    if rule.persistence != Persistence::Inferred {
-        return Vec::new();
-    }
-    let is_state = |term: Term| term.variable().is_some_and(|state| states.contains(&state));
-    let proposes = |kind: &ActionKind| matches!(kind, ActionKind::Add { object, attribute, .. } if is_state(*object) && *attribute == Symbol::OPERATOR.into());
-    if rule.actions.iter().any(|action| proposes(&action.kind)) {
-        return Vec::new();
-    }
-    let elaborates = |operator: Term| rule.actions.iter().any(|action| action.parts().0.contains(&&operator));
-    let applied = rule.elements().filter(|&[state, attribute, operator]| {
-        is_state(state) && attribute.symbol() == Some(Symbol::OPERATOR) && !elaborates(operator)
-    });
-    applied.filter_map(|[state, ..]| state.variable()).collect()
 }
 
 fn bar(rule: &Rule, environment: &Environment) -> Option<Bar> {

@@ -150,6 +150,14 @@ pub(crate) struct Native {
     pub run: fn(&[Value], &mut Context<'_>) -> Result<Value, String>,
 }
 
+/// Soar's `deep-copy`. Only the engine can make objects, so it looks for this where an action gives a value.
+pub(crate) static DEEP_COPY: Native = Native {
+    name: "deep-copy",
+    arity: 1..=1,
+    draws: false,
+    run: |_, _| Err("`deep-copy` can only give the value of an attribute".to_owned()),
+};
+
 impl PartialEq for Native {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name

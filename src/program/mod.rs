@@ -20,7 +20,7 @@ pub(crate) use condition::{Aggregation, Condition, ConditionKind, Relation};
 pub(crate) use declarations::{Declarations, Episode, Frame, Function, FunctionBody, HostFunction, Input, Vocabulary};
 pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use evaluate::{Context, NoObjects, Objects, Random};
-pub(crate) use expression::{BinaryOperator, Expr, Native, Term, UnaryOperator, Variable};
+pub(crate) use expression::{BinaryOperator, DEEP_COPY, Expr, Native, Term, UnaryOperator, Variable};
 pub use limits::Limits;
 pub(crate) use lint::{Lint, check_recursion, lint, review};
 pub(crate) use nearest::{did_you_mean, nearest};

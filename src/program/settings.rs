@@ -150,6 +150,8 @@ pub(crate) struct Learning {
     pub singletons: Vec<Symbol>,
     /// Whether learning a rule interrupts the run.
     pub interrupts: bool,
+    /// Whether a chunk loses its repeated and idle tests. If not, it has the very form that Soar would give it.
+    pub tidies: bool,
 }
 
 impl Learning {
@@ -161,6 +163,7 @@ impl Learning {
             through_local_negations: true,
             rules_per_cycle: 50,
             duplicates_per_cycle: 3,
+            tidies: false,
             ..Self::default()
         }
     }
@@ -181,6 +184,7 @@ impl Default for Learning {
             merges_conditions: true,
             singletons: Vec::new(),
             interrupts: false,
+            tidies: true,
         }
     }
 }

@@ -13,6 +13,8 @@ const COMMANDS: [&str; 9] =
 
 impl<'a> Lowering<'a> {
     pub(super) fn actions(&mut self, nodes: Vec<Node<'a>>, mut bound: Vec<bool>) {
+        // A variable that only a negation binds is another one here.
+        self.named.retain(|_, variable| bound[variable.index()]);
         for node in nodes {
             if node.as_rule() == Syntax::change { self.change(node) } else { self.command(node) }
         }
@@ -48,7 +50,10 @@ impl<'a> Lowering<'a> {
             parts.next().into_iter().flat_map(Node::into_inner).map(|step| self.value(step)).collect();
         let Some(attribute) = path.pop() else { return };
         for attribute in path {
-            let next = self.fresh("", span);
+            // A new object takes its letter from its variable.
+            let initial =
+                attribute.as_term().and_then(Term::symbol).and_then(|name| self.symbols.text(name).chars().next());
+            let next = self.fresh(&format!("{}*", initial.unwrap_or('i')), span);
             self.act(ActionKind::Add { object, attribute, value: next.into() }, span);
             object = next.into();
         }
@@ -214,7 +219,7 @@ impl<'a> Lowering<'a> {
         let uses = uses(&self.rule.actions, bound);
         for (place, used) in uses.iter().enumerate().filter(|&(place, _)| !bound[place]) {
             let (name, variable) = (self.rule.variables[place].clone(), Variable(place as u32));
-            if name.is_empty() || used.mentions == 0 {
+            if name.ends_with('*') || used.mentions == 0 {
                 continue;
             }
             let fault = Fault::new(format!("no condition binds `<{name}>`"), used.first);

@@ -179,6 +179,7 @@ impl<'a> Lowering<'a> {
             Some([root, _, state]) if root == Term::GOALS => states.insert(state),
             _ => true,
         });
+        drop_reached_states(&mut conditions, self.rule.variables.len());
         let mut bound = vec![false; self.rule.variables.len()];
         if states.is_empty() {
             let span = conditions.first().map_or(self.rule.name_span, |first| first.span);
@@ -244,6 +245,19 @@ impl<'a> Lowering<'a> {
             self.warn(fault.label("this test is ignored, as in Soar"))
         }
         false
+    }
+}
+
+/// Soar forgets `state` on an object that the conditions reach from another state.
+fn drop_reached_states(conditions: &mut Vec<Condition>, variables: usize) {
+    let state = |condition: &Condition| condition.as_element().filter(|terms| terms[0] == Term::GOALS)?[2].variable();
+    for place in (0..conditions.len()).rev() {
+        let Some(variable) = state(&conditions[place]) else { continue };
+        let (test, mut bound) = (conditions.remove(place), vec![false; variables]);
+        connect(conditions, &mut bound);
+        if !bound[variable.index()] {
+            conditions.insert(place, test);
+        }
     }
 }
 

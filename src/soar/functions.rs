@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use rand::RngExt;
 
-use crate::program::{Context, Native, Variable};
+use crate::program::{Context, DEEP_COPY, Native, Variable};
 use crate::value::{ObjectId, Value};
 
 type Outcome = Result<Value, String>;
@@ -61,7 +61,7 @@ static ARITHMETIC: [Native; 17] = [
     }),
 ];
 
-static OTHERS: [Native; 25] = [
+static OTHERS: [Native; 24] = [
     pure("int", 1..=1, |values, context| match values[0] {
         Value::Int(_) => Ok(values[0]),
         Value::Symbol(text) => Ok(Value::Int(leading(context.symbols.text(text)))),
@@ -97,8 +97,6 @@ static OTHERS: [Native; 25] = [
         float(context.random.random::<f64>() * most.filter(|&most| most > 0.0).unwrap_or(1.0))
     }),
     drawn("dc", 0..=0, |_, context| Ok(Value::Int(context.objects.decisions() as i64))),
-    // The engine makes the copy, because only it can make objects.
-    pure("deep-copy", 1..=1, |values, context| object(values[0], context).map(Value::Object)),
     pure("size", 1..=1, |values, context| Ok(Value::Int(contents(values[0], context)?.len() as i64))),
     pure("sum", 1..=1, |values, context| over_contents(values, context, &ARITHMETIC[0])),
     pure("product", 1..=1, |values, context| over_contents(values, context, &ARITHMETIC[1])),
@@ -118,11 +116,11 @@ static OTHERS: [Native; 25] = [
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Native> {
-    ARITHMETIC.iter().chain(&OTHERS).find(|native| native.name == name)
+    ARITHMETIC.iter().chain(&OTHERS).chain([&DEEP_COPY]).find(|native| native.name == name)
 }
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    ARITHMETIC.iter().chain(&OTHERS).map(|native| native.name)
+    ARITHMETIC.iter().chain(&OTHERS).chain([&DEEP_COPY]).map(|native| native.name)
 }
 
 pub(super) fn takes_numbers(native: &Native) -> bool {

@@ -75,6 +75,10 @@ pub(crate) fn load(
     symbols: &mut Symbols,
     limits: &Limits,
 ) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
+    for attribute in ["superstate", "type", "impasse", "smem", "epmem"].map(|name| symbols.intern(name)) {
+        let singletons = &mut vocabulary.settings.learning.singletons;
+        singletons.extend((!singletons.contains(&attribute)).then_some(attribute));
+    }
     let mut loader = Loader {
         vocabulary,
         symbols,

@@ -197,21 +197,18 @@ impl Printer<'_> {
 
     fn actions(&self, rule: &Rule) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        let mut open = None;
+        let mut line_of = FxHashMap::default();
         for action in &rule.actions {
-            match (self.slot(&action.kind), lines.last_mut()) {
-                (Some((object, slot)), Some(line)) if open == Some(object) => line.insert_str(line.len() - 1, &slot),
-                (Some((object, slot)), _) => {
-                    lines.push(format!("({}{slot})", self.term(object)));
-                    open = Some(object);
-                }
-                (None, _) => {
-                    if let Some(line) = self.command(&action.kind) {
-                        lines.push(line);
-                        open = None;
-                    }
-                }
-            }
+            let Some((object, slot)) = self.slot(&action.kind) else {
+                lines.extend(self.command(&action.kind));
+                continue;
+            };
+            let place = *line_of.entry(object).or_insert_with(|| {
+                lines.push(format!("({})", self.term(object)));
+                lines.len() - 1
+            });
+            let end = lines[place].len() - 1;
+            lines[place].insert_str(end, &slot);
         }
         lines
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Change, Effect};
+use super::{Change, Effect, deep_copy};
 use crate::engine::goals::Goal;
 use crate::engine::{Engine, Environment, KnownRule, Stop};
 use crate::matcher::RuleId;
@@ -123,6 +123,9 @@ impl Actor<'_> {
     #[inline]
     fn perform(&mut self, action: &ActionKind) -> Outcome {
         let change = match action {
+            ActionKind::Let(variable, expr) if let Some(original) = deep_copy::copied(expr) => {
+                return self.copy(*variable, original);
+            }
             ActionKind::Let(variable, expr) => {
                 return self.value(expr).map(|value| self.bindings[variable.index()] = value);
             }
@@ -188,6 +191,14 @@ impl Actor<'_> {
             _ => return Ok(()),
         };
         self.push(change);
+        Ok(())
+    }
+
+    fn copy(&mut self, variable: Variable, original: &Expr) -> Outcome {
+        let original = self.value(original)?;
+        let (copy, changes) = deep_copy::copy(self.object(original.into())?, self.level, self.memory);
+        self.bindings[variable.index()] = copy;
+        changes.into_iter().for_each(|change| self.push(change));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Firing a wave of matches: read them all, work out what each would do, and only then change anything.
 
 mod commit;
+mod deep_copy;
 mod describe;
 mod evaluate;
 mod record;
@@ -8,6 +9,8 @@ mod record;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+
+pub(super) use deep_copy::copied;
 
 use super::{Engine, KnownRule};
 use crate::arena::{Handle, mix};

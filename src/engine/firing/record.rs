@@ -27,7 +27,21 @@ static PASSING_ON: LazyLock<Arc<Rule>> = LazyLock::new(|| {
     Arc::new(rule)
 });
 
+/// The link from a subgoal to the state above. Its variables give every test of that link one identity.
+static OPENING: LazyLock<Arc<Rule>> = LazyLock::new(|| {
+    let mut rule = Rule::new("", Persistence::Holding);
+    let [object, role, parent] = [""; 3].map(|name| rule.add_variable(name));
+    let link = ActionKind::Add { object: object.into(), attribute: role.into(), value: parent.into() };
+    rule.actions.push(Action::new(link, Span::NOWHERE));
+    Arc::new(rule)
+});
+
 impl Engine {
+    pub(in crate::engine) fn record_opening(&mut self, level: Level, role: Symbol) -> RecordId {
+        let [object, parent] = [level, level - 1].map(|level| self.goals[level as usize].object.into());
+        self.ledger.records.begin(Some(Arc::clone(&OPENING)), &[object, role.into(), parent], level)
+    }
+
     #[inline]
     pub(in crate::engine) fn premise(&self, element: ElementId) -> Premise {
         if !element.is_some() {
@@ -60,6 +74,9 @@ impl Engine {
             self.spell_out_witnesses(record);
         }
         self.wave.members[place].record = record;
+        if self.rules[self.wave.members[place].rule].copies {
+            self.record_copies(place);
+        }
         if self.ledger.records[record].depth > LONGEST_CHAIN {
             let mut trace = Trace::new(level);
             trace.add(record, &self.ledger.records, &self.memory);

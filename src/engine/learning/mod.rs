@@ -2,6 +2,7 @@
 
 mod episodes;
 mod justify;
+mod parts;
 mod results;
 
 use std::sync::Arc;
@@ -116,6 +117,7 @@ impl Engine {
             conclusions,
             parent,
             records,
+            ledger: &self.ledger,
             memory: &self.memory,
             settings: self.environment.settings(),
         })

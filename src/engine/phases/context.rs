@@ -34,7 +34,10 @@ impl Engine {
         let (selected, below) =
             (self.selection(level), self.goals.get(level as usize + 1).and_then(|below| below.impasse));
         let Some(selected) = selected else {
-            return below.is_none() || below == impasse_of(self.verdict(level).outcome);
+            // Soar takes any news about a state with no operator as reason to decide again.
+            let has_news = self.ledger.revision(level) != self.goals[level as usize].phases.opened_at;
+            return below.is_none()
+                || (below == impasse_of(self.verdict(level).outcome) && !(has_news && below == Some(Impasse::Stuck)));
         };
         let suggestion =
             self.memory.find(self.state(level), Attribute::of(Symbol::SUGGESTED), self.memory[selected].value);
@@ -54,6 +57,16 @@ impl Engine {
         false
     }
 
+    /// Drops the highest operator that is no longer proposed, which does not wait for its state to settle.
+    #[inline]
+    pub(super) fn drop_withdrawn_operator(&mut self) -> bool {
+        let is_withdrawn = |state: &super::GoalState| {
+            state.selected.is_some() && !self.memory.still_has(state.suggestion.0, state.suggestion.1)
+        };
+        let level = self.goals.iter().position(|goal| is_withdrawn(&goal.phases));
+        level.inspect(|&level| self.undo_choice(level as Level)).is_some()
+    }
+
     fn undo_choice(&mut self, level: Level) {
         self.remove_substates_below(level);
         if let Some(selected) = self.goal(level).phases.selected.take() {
@@ -64,6 +77,7 @@ impl Engine {
     pub(super) fn decide(&mut self) -> Result<(), Stop> {
         self.keep_consistent(self.bottom());
         self.counts.decisions += 1;
+        self.memory.decisions = self.counts.decisions;
         for level in 1..=self.bottom() {
             self.list_items(level);
         }
@@ -88,11 +102,13 @@ impl Engine {
             self.state(level),
             &self.ledger,
             &self.memory,
+            self.environment.vocabulary.settings.exploration,
             &mut self.environment.random,
         );
         let (operator, record) =
             (self.memory[suggestion].value, self.record_choice(suggestion, level, Symbol::OPERATOR, verdict));
         self.goal(level).phases.selected = Some(self.post(level, Symbol::OPERATOR, operator, record));
+        self.goal(level).phases.suggestion = (suggestion, self.memory[suggestion].tag);
         self.emit(level, |engine| EventKind::Selected { operator: engine.describe(operator) });
     }
 
@@ -108,7 +124,12 @@ impl Engine {
     /// Hangs a new, named object from another.
     fn link(&mut self, object: Place, attribute: &str) -> Place {
         let made = self.memory.create(self.memory[object].level);
-        self.memory.name(made, attribute.as_bytes()[0]);
+        let letter = match attribute {
+            "smem" => b'L',
+            "output-link" => b'I',
+            _ => attribute.as_bytes()[0],
+        };
+        self.memory.name(made, letter);
         let attribute = Attribute::of(self.word(attribute));
         self.memory.ensure(object, attribute, made.into());
         Place(made.index)
@@ -154,7 +175,9 @@ impl Engine {
             Impasse::Unfinished => ("no-change", "none", "operator"),
         };
         let superstate = self.word("superstate");
-        self.post(level, superstate, self.goals[parent as usize].object.into(), RecordId::NONE);
+        let opening = self.record_opening(level, superstate);
+        self.post(level, superstate, self.goals[parent as usize].object.into(), opening);
+        self.goal(parent).phases.opened_at = self.ledger.revision(parent);
         for (attribute, value) in [("impasse", name), ("choices", choices), ("attribute", attribute)] {
             self.post_word(level, attribute, value, RecordId::NONE);
         }

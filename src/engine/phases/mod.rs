@@ -1,14 +1,17 @@
 //! Soar's decision cycle: apply, propose, decide. Rules fire in waves, the highest state with anything to do first.
 
 mod context;
+mod support;
 mod waves;
+
+pub(crate) use support::Support;
 
 use super::{Engine, Stop};
 use crate::arena::Handle;
 use crate::decide::Verdict;
 use crate::matcher::{Mark, MatchRef};
-use crate::memory::working::{ElementId, Level};
-use crate::program::Persistence;
+use crate::memory::working::{ElementId, Level, Tag};
+
 use crate::support::{Dependencies, FiringId};
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +44,10 @@ pub(crate) struct GoalState {
     verdict: Option<(u64, Verdict)>,
     /// The revision of the preferences above that its items were listed from.
     listed: Option<u64>,
+    /// The element that suggested the selected operator.
+    suggestion: (ElementId, Tag),
+    /// The revision of its preferences when it last opened a substate.
+    opened_at: u64,
 }
 
 impl Engine {
@@ -90,13 +97,7 @@ impl Engine {
                 continue;
             }
             let (level, known) = (self.level_of(matched), &self.rules[matched.rule]);
-            let mut lasts = known.rule.persistence == Persistence::Lasting
-                || (!known.applies_at.is_empty() && known.states.len() == 1);
-            if !lasts && !known.applies_at.is_empty() {
-                self.matcher.read_variables(matched, &known.applies_at, &self.memory, &mut |state| {
-                    lasts |= self.memory.level(state) == Some(level)
-                });
-            }
+            let lasts = self.lasts(matched, level);
             self.phases.interrupted |= self.environment.settings().breakpoints.contains(&known.rule.name);
             let goal = &mut self.goals[level as usize].phases;
             if lasts { &mut goal.lasting } else { &mut goal.holding }.push(matched);

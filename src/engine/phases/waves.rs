@@ -36,7 +36,7 @@ impl Engine {
                 return Ok(());
             }
             previous = Some((level, activity));
-            self.fire_wave(level, activity, applies)?;
+            self.fire_wave(level, activity)?;
             if self.requested_stop.is_some() {
                 return Ok(());
             }
@@ -61,15 +61,8 @@ impl Engine {
     }
 
     /// Fires a state's matches and, with them, those of deeper states that change nothing a higher one is busy with.
-    fn fire_wave(&mut self, highest: Level, activity: Activity, applies: bool) -> Result<(), Stop> {
-        let (mut next, mut busy) = (Some((highest, activity)), None);
-        while let Some((level, activity)) = next {
-            if self.enlist_level(level, activity, busy) || busy.is_none() {
-                busy = Some(level);
-            }
-            next = self.next_activity(level + 1, applies);
-        }
-        let outcome = (0..self.wave.members.len()).try_for_each(|member| self.evaluate(member));
+    fn fire_wave(&mut self, highest: Level, activity: Activity) -> Result<(), Stop> {
+        let outcome = self.gather_wave(highest, activity);
         if outcome.is_ok() {
             self.commit_wave();
         }
@@ -79,6 +72,40 @@ impl Engine {
         self.goal(highest).phases.ended = ended;
         self.update_memory();
         outcome.and_then(|()| self.check_size())
+    }
+
+    fn gather_wave(&mut self, highest: Level, activity: Activity) -> Result<(), Stop> {
+        let mut busy = None;
+        for level in highest..=self.bottom() {
+            let mut had_any = level == highest;
+            // A chunk that is learned here may match here too, and then it joins the wave.
+            loop {
+                let (first, learned) = (self.wave.members.len(), self.learning.learned.len());
+                had_any |= self.enlist_level(level, activity, busy);
+                self.prepare_from(first, level)?;
+                if self.learning.learned.len() == learned {
+                    break;
+                }
+                self.queue_for_phases();
+            }
+            busy = if had_any { Some(level) } else { busy };
+        }
+        Ok(())
+    }
+
+    /// Works out the effects of the newest members, and the justifications of their results.
+    #[inline]
+    fn prepare_from(&mut self, first: usize, level: Level) -> Result<(), Stop> {
+        let fired = first..self.wave.members.len();
+        fired.clone().try_for_each(|member| self.evaluate(member))?;
+        if level > 0 {
+            for member in fired {
+                self.record(member);
+                self.justify(member);
+            }
+            (first..self.wave.members.len()).for_each(|member| self.watch_premises(member));
+        }
+        Ok(())
     }
 
     /// Says whether the state had any match, enlisted or put off.
@@ -119,23 +146,15 @@ impl Engine {
     }
 
     fn commit_wave(&mut self) {
-        let fired = self.wave.members.len();
-        (0..fired).for_each(|member| self.record(member));
-        let mut member = 0;
-        while let Some(level) = self.wave.members.get(member).map(|member| member.level) {
-            if level > 0 {
-                self.justify(member);
-                self.watch_premises(member);
-            }
-            member += 1;
-        }
         self.commit_removals();
         for member in 0..self.wave.members.len() {
             self.commit(member);
         }
-        for member in 0..fired {
-            self.emit(self.wave.members[member].level, |engine| engine.describe_firing(member));
-            self.commit_outside_memory(member);
+        for member in 0..self.wave.members.len() {
+            if self.wave.members[member].matched.rule.is_some() {
+                self.emit(self.wave.members[member].level, |engine| engine.describe_firing(member));
+                self.commit_outside_memory(member);
+            }
         }
     }
 
@@ -173,6 +192,9 @@ impl Engine {
             }
             self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
             self.select.unproven.clear();
+            if self.drop_withdrawn_operator() {
+                continue;
+            }
             if self.memory.needs_collecting() {
                 self.memory.collect();
             }

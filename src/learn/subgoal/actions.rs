@@ -38,9 +38,15 @@ impl Draft<'_> {
     }
 
     pub(super) fn add_actions(&mut self, selected: &Selected) -> Result<(), Bar> {
-        let Explanation { trace, records, .. } = self.explanation;
+        let Explanation { trace, records, conclusions, settings, .. } = self.explanation;
+        let mut order: Vec<_> = selected.iter().copied().collect();
+        if !settings.learning.tidies {
+            let ranks = conclusions.iter().enumerate().rev().map(|(rank, found)| ((found.record, found.action), rank));
+            let ranks: FxHashMap<_, _> = ranks.collect();
+            order.sort_by_key(|&(step, place)| ranks.get(&(trace.steps[step], place)));
+        }
         let mut actions = Vec::new();
-        for &(step, place) in selected {
+        for (step, place) in order {
             let mut action =
                 records[trace.steps[step]].rule.as_ref().ok_or(Bar::NotGeneralised)?.actions[place].clone();
             action.substitute(&mut |variable| self.identities.of(step, variable.into()));
@@ -60,6 +66,9 @@ impl Draft<'_> {
             }
         }
         self.drop_unused_computations();
+        if !settings.learning.tidies {
+            self.rule.actions = super::verbatim::links_first(std::mem::take(&mut self.rule.actions));
+        }
         Ok(())
     }
 
@@ -75,9 +84,7 @@ impl Draft<'_> {
             let object = self.identities.value_of(term);
             let twin = match memory.place(object).map(|place| &memory[place]) {
                 Some(found) if found.level < trace.level => self.known_twin(term).ok_or(Bar::Unconnected)?,
-                Some(found) if !settings.semantics.keys_objects && !found.is_root => {
-                    *made.entry(object).or_insert(term)
-                }
+                Some(_) if !settings.semantics.keys_objects => *made.entry(object).or_insert(term),
                 _ => return Err(Bar::LocalObject),
             };
             self.identities.join(term, twin);

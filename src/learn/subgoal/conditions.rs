@@ -21,8 +21,9 @@ pub(super) fn grounds(explanation: &Explanation<'_>, identities: &Identities) ->
 
 impl Draft<'_> {
     /// Adds the outer elements, each after one that reaches its object.
-    pub(super) fn add_grounds(&mut self) -> Result<(), Bar> {
-        let mut pending = grounds(&self.explanation, &self.identities);
+    pub(super) fn add_grounds(&mut self, order: Option<&[usize]>) -> Result<(), Bar> {
+        let mut pending =
+            order.map_or_else(|| grounds(&self.explanation, &self.identities), |order| self.ordered_grounds(order));
         if self.rule.level.is_some() {
             self.rule.level = Some(self.add_parent());
         }
@@ -41,6 +42,9 @@ impl Draft<'_> {
                 self.reach_one_more(&pending)?;
             }
         }
+        if order.is_some() {
+            self.connect_results()?;
+        }
         let mut premises = std::mem::take(&mut self.premises).into_iter();
         self.rule.conditions.retain_mut(|condition| {
             condition.substitute(&mut |identity| self.identities.resolve(identity.into()));
@@ -51,12 +55,12 @@ impl Draft<'_> {
         if self.rule.conditions.is_empty() { Err(Bar::Unconnected) } else { Ok(()) }
     }
 
-    fn add_element(&mut self, [object, attribute, value]: [Term; 3], premise: Premise) {
+    pub(super) fn add_element(&mut self, [object, attribute, value]: [Term; 3], premise: Premise) {
         self.rule.conditions.push(Condition::element(object, attribute, value, Span::NOWHERE));
         self.premises.push(premise);
     }
 
-    fn add_state(&mut self, state: Term) {
+    pub(super) fn add_state(&mut self, state: Term) {
         self.identities.bind(state);
         self.add_element([Term::GOALS, crate::value::Symbol::GOAL.into(), state], Premise::default());
     }
@@ -95,6 +99,14 @@ impl Draft<'_> {
             .min_by_key(|&(a, b, _)| (a, b));
         let twin = |object: Term| self.known_twin(object).map(|twin| (object, twin));
         match (state.and_then(|(.., state)| twin(state)), state) {
+            _ if self.rule.level.is_none() => {
+                let root = objects().find(|&object| !is_a_value(object)).unwrap_or(pending[0].0[0]);
+                self.repair(
+                    state
+                        .filter(|&(is_a_value, ..)| !is_a_value || !self.is_started())
+                        .map_or(root, |(.., state)| state),
+                )?;
+            }
             (Some((object, twin)), _) => self.identities.join(object, twin),
             (None, Some((.., state))) => self.add_state(state),
             (None, None) => {
@@ -103,6 +115,10 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_started(&self) -> bool {
+        !self.rule.conditions.is_empty()
     }
 
     /// A known identity that stood for the same object.
@@ -159,12 +175,11 @@ impl Draft<'_> {
             }
         }
         self.rule.conditions.extend(kept.into_iter().map(|kind| Condition::new(kind, Span::NOWHERE)));
-        self.intersect_options();
         Ok(())
     }
 
     /// A value that neither the outer facts nor a computation supplies came from the subgoal's own rules.
-    fn freeze_unknown_constants(&mut self, selected: &Selected) {
+    pub(super) fn freeze_unknown_constants(&mut self, selected: &Selected) {
         let Explanation { trace, records, .. } = self.explanation;
         for &(step, place) in selected {
             if let Some(ActionKind::Let(variable, _)) =
@@ -181,7 +196,7 @@ impl Draft<'_> {
     }
 
     /// The same for groups that differ only in their own variables.
-    fn shape(&self, condition: &Condition) -> Condition {
+    pub(super) fn shape(&self, condition: &Condition) -> Condition {
         let (mut shape, mut inner) = (condition.clone(), IndexSet::<Variable, FxBuildHasher>::default());
         shape.substitute(&mut |identity| match self.identities.is_known(identity.into()) {
             true => identity.into(),
@@ -202,9 +217,7 @@ impl Draft<'_> {
         if local.is_empty() {
             return Ok(Some(condition));
         }
-        if self.explanation.settings.semantics.recomputes_results {
-            return Ok(None);
-        }
+
         let is_inequality = match &condition.kind {
             ConditionKind::Compare(_, Relation::NotEqual, expr) => expr.as_term().is_some(),
             ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(Relation::NotEqual), sides)) => {
@@ -252,7 +265,7 @@ impl Draft<'_> {
     }
 
     /// Several lists of constants for one value become the one list of those that are in all.
-    fn intersect_options(&mut self) {
+    pub(super) fn intersect_options(&mut self) {
         let mut merged: Vec<Condition> = Vec::new();
         let is_constant =
             |options: &[Expr]| options.iter().all(|option| matches!(option, Expr::Term(Term::Constant(_))));
@@ -275,7 +288,7 @@ impl Draft<'_> {
 }
 
 /// Whether a test held because of constants alone, and so always will.
-fn is_trivial(condition: &Condition) -> bool {
+pub(super) fn is_trivial(condition: &Condition) -> bool {
     let (terms, expressions) = condition.parts();
     let can_vary = |expr: &Expr| matches!(expr, Expr::Term(Term::Variable(_)) | Expr::Parameter(_) | Expr::Call(..));
     let is_tautology = matches!(&condition.kind, ConditionKind::Let(term, expr) | ConditionKind::Compare(term, _, expr) if expr.as_term() == Some(*term));

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Explanation;
 use crate::arena::Handle;
-use crate::program::{ActionKind, Expr, Rule, Term, Variable};
+use crate::program::{ActionKind, ConditionKind, Expr, Relation, Rule, Term, Variable};
 use crate::support::{Bar, Record};
 use crate::value::{Symbol, Value};
 
@@ -72,6 +72,9 @@ impl Identities {
             }
         }
         for (step, record) in trace.steps.iter().map(|&id| &records[id]).enumerate() {
+            if !explanation.settings.semantics.composes_arithmetic {
+                record.rule.iter().flat_map(|rule| &rule.conditions).for_each(|test| identities.obey(step, &test.kind));
+            }
             let tested = record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises);
             for (terms, premise) in
                 tested.filter(|(_, premise)| premise.level >= trace.level && premise.source.is_some())
@@ -91,6 +94,16 @@ impl Identities {
         }
         identities.merge_grounds(explanation);
         Ok(identities)
+    }
+
+    /// Where nothing is computed again, a test of equality either joins two identities or fixes one.
+    fn obey(&mut self, step: usize, test: &ConditionKind) {
+        if let ConditionKind::Compare(term, Relation::Equal, expr) | ConditionKind::Let(term, expr) = test {
+            match expr.as_term() {
+                Some(other) => self.join(self.of(step, *term), self.of(step, other)),
+                None => self.make_literal(self.of(step, *term)),
+            }
+        }
     }
 
     /// Makes a computed value, and all that it was computed from, the constants that they were this time.
@@ -115,7 +128,9 @@ impl Identities {
                 .is_some_and(|attribute| learning.singletons.contains(&attribute) || attribute == Symbol::OPERATOR);
             if learning.merges_conditions || is_single {
                 let earlier = *first.entry((premise.tag, terms[0].variable().is_some())).or_insert(terms);
-                earlier.into_iter().zip(terms).for_each(|(earlier, later)| self.join(earlier, later));
+                // Untidied, they only share their value, and stay apart if they came to the object by different paths.
+                let shared = earlier.into_iter().zip(terms).skip(if learning.tidies { 0 } else { 2 });
+                shared.for_each(|(earlier, later)| self.join(earlier, later));
             }
         }
     }
@@ -176,7 +191,11 @@ impl Identities {
     }
 
     pub fn bind(&mut self, term: Term) {
-        if let Some(leader) = term.variable().map(|identity| self.leader(identity)) {
+        if let Some((identity, leader)) = term.variable().map(|identity| (identity, self.leader(identity))) {
+            // A copy shares the identity of its original, but a condition is about the original.
+            if !self.entries[leader].is_bound {
+                self.entries[leader].value = self.entries[identity.index()].value;
+            }
             self.entries[leader].is_bound = true;
         }
     }

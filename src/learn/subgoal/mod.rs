@@ -14,6 +14,8 @@ mod actions;
 mod conditions;
 mod identities;
 mod multiplicity;
+mod repair;
+mod verbatim;
 
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ pub(crate) use identities::maker;
 
 use crate::memory::working::WorkingMemory;
 use crate::program::{Persistence, Rule, Settings, Term};
-use crate::support::{Bar, Premise, RecordId, Records, Trace};
+use crate::support::{Bar, Ledger, Premise, RecordId, Records, Trace};
 use crate::value::{ObjectId, Value};
 use identities::Identities;
 
@@ -39,6 +41,7 @@ pub(crate) struct Explanation<'a> {
     /// The state above the subgoal.
     pub parent: ObjectId,
     pub records: &'a Records,
+    pub ledger: &'a Ledger,
     pub memory: &'a WorkingMemory,
     pub settings: &'a Settings,
 }
@@ -69,9 +72,16 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
     rule.origins = vec![Arc::clone(origin.origins.first().filter(|_| !keeps_support).unwrap_or(&origin.name))];
     rule.level = origin.level;
     let mut draft = Draft { explanation, identities: Identities::new(&explanation)?, rule, premises: Vec::new() };
-    draft.add_grounds()?;
+    let order = (!explanation.settings.learning.tidies).then(|| verbatim::visiting_order(&explanation));
+    draft.add_grounds(order.as_deref())?;
     let actions = draft.select_actions();
-    draft.add_tests(&actions)?;
+    if let Some(order) = &order {
+        draft.freeze_unknown_constants(&actions);
+        draft.add_tests_verbatim(order);
+    } else {
+        draft.add_tests(&actions)?;
+    }
+    draft.intersect_options();
     draft.add_actions(&actions)?;
     if keeps_support {
         draft.keep_multiplicity();

@@ -142,6 +142,10 @@ impl WorkingMemory {
 }
 
 impl Objects for WorkingMemory {
+    fn decisions(&self) -> u64 {
+        self.decisions
+    }
+
     fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum {
         let Some(place) = self.place(object) else { return Fact::default().into() };
         self.name_of(place).map_or_else(|| self.fact(place, symbols).into(), Datum::Text)

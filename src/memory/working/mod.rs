@@ -124,6 +124,8 @@ pub(crate) struct WorkingMemory {
     past: copy::UndoLog,
     names_given: [u32; 26],
     clock: Tag,
+    /// The decisions so far, for an expression that asks.
+    pub decisions: u64,
     /// The changes that the matcher has not seen. An added element may have been removed since.
     pub added: Vec<ElementId>,
     pub removed: Vec<ElementId>,
@@ -141,6 +143,7 @@ impl Default for WorkingMemory {
             past: copy::UndoLog::default(),
             names_given: [0; 26],
             clock: 0,
+            decisions: 0,
             added: Vec::new(),
             removed: Vec::new(),
         };

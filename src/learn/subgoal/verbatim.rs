@@ -1,0 +1,195 @@
+//! A chunk in the form that Soar gives it: every test that the steps made, in Soar's order.
+//!
+//! The order means nothing to a match. But Soar only knows two rules for equal if their tests and actions come in the
+//! same order, so without it Soar would learn our chunks all over again.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::conditions::is_trivial;
+use super::{Draft, Explanation};
+use crate::arena::Handle;
+use crate::program::{Action, Condition, ConditionKind, Relation, Rule, Term, Variable};
+use crate::support::{Bar, Premise};
+use crate::value::Value;
+
+/// The steps depth first. Of one step's premises, those with a variable value are followed before the others.
+pub(super) fn visiting_order(explanation: &Explanation<'_>) -> Vec<usize> {
+    let Explanation { trace, records, conclusions, .. } = *explanation;
+    let mut order = IndexSet::<usize, FxBuildHasher>::default();
+    let mut pending: Vec<_> =
+        trace.steps.iter().copied().chain(conclusions.iter().rev().map(|conclusion| conclusion.record)).collect();
+    while let Some(id) = pending.pop() {
+        if trace.steps.get_index_of(&id).is_some_and(|step| order.insert(step)) {
+            let record = &records[id];
+            let tested = record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises);
+            let mut local: Vec<_> = tested.filter(|(_, premise)| premise.level >= trace.level).collect();
+            local.sort_by_key(|(terms, _)| terms[2].variable().is_none());
+            pending.extend(record.reasons.iter().rev());
+            pending.extend(local.into_iter().rev().filter_map(|(_, premise)| premise.source.get()));
+        }
+    }
+    order.into_iter().collect()
+}
+
+impl Draft<'_> {
+    pub(super) fn ordered_grounds(&self, order: &[usize]) -> Vec<([Term; 3], Premise)> {
+        let Explanation { trace, records, .. } = self.explanation;
+        let (mut grounds, mut seen) = (Vec::new(), FxHashSet::default());
+        for &step in order.iter().rev() {
+            let record = &records[trace.steps[step]];
+            for (terms, premise) in record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises) {
+                let terms = terms.map(|term| self.identities.of(step, term));
+                if premise.element.is_some()
+                    && premise.level < trace.level
+                    && seen.insert(terms.map(|term| self.identities.resolve(term)))
+                {
+                    grounds.push((terms, *premise));
+                }
+            }
+        }
+        grounds.reverse();
+        grounds
+    }
+
+    /// Connects the outer objects that only the actions mention.
+    pub(super) fn connect_results(&mut self) -> Result<(), Bar> {
+        let Explanation { trace, records, conclusions, memory, .. } = self.explanation;
+        let mut mentioned = Vec::new();
+        for conclusion in conclusions {
+            let (Some(step), Some(rule)) =
+                (trace.steps.get_index_of(&conclusion.record), &records[conclusion.record].rule)
+            else {
+                continue;
+            };
+            let computations = rule.actions.iter().filter(|action| action.binds().is_some() && step == 0);
+            for action in computations.chain([&rule.actions[conclusion.action]]) {
+                action.each_variable(&mut |variable| mentioned.push(self.identities.of(step, variable.into())));
+            }
+        }
+        for term in mentioned {
+            if !self.identities.is_known(term)
+                && memory.level(self.identities.value_of(term)).is_some_and(|level| level < trace.level)
+            {
+                self.repair(term)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tests that were made of local copies come first, last to first, and then those of outer elements.
+    pub(super) fn add_tests_verbatim(&mut self, order: &[usize]) {
+        let Explanation { trace, records, .. } = self.explanation;
+        let outer: FxHashSet<_> = trace.outer_groups.iter().map(|cited| (cited.step, cited.place)).collect();
+        let (mut of_local, mut of_outer, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for &step in order {
+            let record = &records[trace.steps[step]];
+            let Some(rule) = &record.rule else { continue };
+            let (mut premises, mut is_local) = (record.premises.iter(), FxHashMap::default());
+            for (place, condition) in rule.conditions.iter().enumerate() {
+                if let Some(terms) = condition.as_element() {
+                    let local = premises.next().is_some_and(|premise| premise.level >= trace.level);
+                    is_local.extend(terms[1..].iter().map(|&term| (term, local)));
+                    continue;
+                }
+                let is_wanted = condition.branches().is_empty() || outer.contains(&(step, place));
+                let Some(carried) = is_wanted.then(|| self.carry(step, condition)).flatten() else { continue };
+                if condition.branches().is_empty() || seen.insert(self.wording(&carried, rule, place)) {
+                    let subject = condition.parts().0.first();
+                    if subject.is_some_and(|term| is_local.get(term) == Some(&true)) {
+                        &mut of_local
+                    } else {
+                        &mut of_outer
+                    }
+                    .push(carried);
+                }
+            }
+        }
+        let mut tests: Vec<_> =
+            of_local.into_iter().rev().chain(of_outer).collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect();
+        tests.sort_by_key(|test| test.parts().0.first().is_some_and(|subject| subject.variable().is_none()));
+        self.rule.conditions.extend(tests);
+    }
+
+    /// A step's test or negation as the chunk has it, if it has it at all.
+    fn carry(&mut self, step: usize, condition: &Condition) -> Option<Condition> {
+        let mut carried = condition.clone();
+        carried.substitute(&mut |variable| self.identities.in_chunk(step, variable));
+        carried.forget_spans();
+        let is_about_itself = matches!(&carried.kind, ConditionKind::Compare(term @ Term::Variable(_), relation, expr)
+            if *relation != Relation::Equal && expr.as_term() == Some(*term));
+        if is_trivial(&carried) && !is_about_itself {
+            return None;
+        }
+        let mut carried = vec![carried];
+        self.forget_local_objects(&mut carried, &mut FxHashMap::default()).then(|| carried.pop()).flatten()
+    }
+
+    /// Where a negation asks for an object that the chunk does not know, any value will do, and tests of it go.
+    /// Says false if the negation is about such an object.
+    fn forget_local_objects(
+        &mut self,
+        conditions: &mut Vec<Condition>,
+        free: &mut FxHashMap<Variable, Variable>,
+    ) -> bool {
+        let is_local = |draft: &Self, identity: Variable| {
+            !draft.identities.is_known(identity.into()) && draft.identities.value(identity) != Value::UNBOUND
+        };
+        for identity in conditions
+            .iter()
+            .flat_map(Condition::binds)
+            .filter(|&identity| is_local(self, identity))
+            .collect::<Vec<_>>()
+        {
+            free.entry(identity).or_insert_with(|| self.identities.fresh(&Default::default(), Value::UNBOUND));
+        }
+        let mut is_possible = true;
+        conditions.retain_mut(|condition| {
+            if let ConditionKind::Not(inner) = &mut condition.kind {
+                is_possible &= self.forget_local_objects(inner, free);
+                return true;
+            }
+            condition.substitute(&mut |identity| (*free.get(&identity).unwrap_or(&identity)).into());
+            let mut has_local = false;
+            condition.each_variable(&mut |identity| has_local |= is_local(self, identity));
+            is_possible &= !(has_local && condition.as_element().is_some());
+            !has_local
+        });
+        is_possible
+    }
+
+    /// Soar takes two negations for one only if their own variables have the same names, and it renames a chunk's.
+    fn wording(&self, group: &Condition, rule: &Rule, place: usize) -> impl std::hash::Hash + Eq + use<> {
+        let mut names = Vec::new();
+        group.each_variable(&mut |identity| {
+            names.extend((!self.identities.is_known(identity.into())).then(|| self.identities.name(identity)));
+        });
+        let owner = (!names.is_empty() && !rule.origins.is_empty()).then(|| (rule.name.clone(), place));
+        (self.shape(group), names, owner)
+    }
+}
+
+/// Keeps the order, except that a change to a new object waits for the first action that mentions it as a value.
+pub(super) fn links_first(actions: Vec<Action>) -> Vec<Action> {
+    let mut unlinked: FxHashMap<Variable, Vec<usize>> =
+        actions.iter().filter_map(Action::binds).map(|made| (made, Vec::new())).collect();
+    let mut ready = BinaryHeap::new();
+    for (place, action) in actions.iter().enumerate() {
+        match action.parts().0.first().and_then(|object| unlinked.get_mut(&object.variable()?)) {
+            Some(waiting) => waiting.push(place),
+            None => ready.push(Reverse(place)),
+        }
+    }
+    let (mut left, mut ordered): (Vec<_>, _) = (actions.into_iter().map(Some).collect(), Vec::new());
+    while let Some(action) = ready.pop().and_then(|Reverse(place)| left[place].take()) {
+        if action.binds().is_none() {
+            action.each_variable(&mut |value| ready.extend(unlinked.remove(&value).into_iter().flatten().map(Reverse)));
+        }
+        ordered.push(action);
+    }
+    ordered.extend(left.into_iter().flatten());
+    ordered
+}
