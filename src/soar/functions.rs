@@ -52,11 +52,11 @@ static ARITHMETIC: [Native; 17] = [
         round_off(values, context, |rounded| 180.0 - (180.0 - rounded).rem_euclid(360.0))
     }),
     pure("compute-heading", 4..=4, |values, context| {
-        let [x1, y1, x2, y2] = numbers(values, context)?;
-        truncate((x2 - x1).atan2(y2 - y1).to_degrees().round())
+        let [x1, y1, x2, y2] = numbers(values, context)?.map(f64::trunc);
+        truncate((x2 - x1).atan2(y2 - y1).to_degrees())
     }),
     pure("compute-range", 4..=4, |values, context| {
-        let [x1, y1, x2, y2] = numbers(values, context)?;
+        let [x1, y1, x2, y2] = numbers(values, context)?.map(f64::trunc);
         truncate((x2 - x1).hypot(y2 - y1))
     }),
 ];

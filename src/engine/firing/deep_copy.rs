@@ -91,7 +91,7 @@ impl Engine {
                 let [object, value, attribute] = [self.memory.id(object).into(), value, attribute].map(&mut term);
                 rule.conditions.push(Condition::element(old_object, attribute, old_value, Span::NOWHERE));
                 alike.push((old_value, value));
-                self.wave.effects[effect].action = rule.actions.len() as u32;
+
                 let add = ActionKind::Add { object, attribute: attribute.into(), value: value.into() };
                 rule.actions.push(Action::new(add, Span::NOWHERE));
                 let premise = self.premise(original);

@@ -8,7 +8,7 @@ use crate::decide::Verdict;
 use crate::engine::Engine;
 use crate::matcher::search;
 use crate::memory::working::{ElementId, Level};
-use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Stance};
+use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Stance, Variable};
 use crate::support::{Bar, Premise, RecordId, Subject, Trace};
 use crate::value::{Symbol, Value};
 
@@ -36,7 +36,30 @@ static OPENING: LazyLock<Arc<Rule>> = LazyLock::new(|| {
     Arc::new(rule)
 });
 
+/// [`PASSING_ON`] for a substate's items, which come from the state that is its superstate.
+static LISTING: LazyLock<Arc<Rule>> = LazyLock::new(|| {
+    let mut rule = Rule::clone(&PASSING_ON);
+    let link = rule.add_variable("");
+    rule.conditions.push(Condition::element(Variable(2), link, Variable(0), Span::NOWHERE));
+    Arc::new(rule)
+});
+
 impl Engine {
+    pub(in crate::engine) fn record_item(
+        &mut self,
+        suggestion: ElementId,
+        superstate: ElementId,
+        role: Symbol,
+    ) -> RecordId {
+        let (premise, link) =
+            (self.premise(superstate), self.memory.attribute_value(self.memory[superstate].attribute));
+        let (record, records) = (self.record_role(suggestion, premise.level, role), &mut self.ledger.records);
+        records[record].rule = Some(Arc::clone(&LISTING));
+        records[record].bindings.push(link);
+        records.add_premise(record, premise);
+        record
+    }
+
     pub(in crate::engine) fn record_opening(&mut self, level: Level, role: Symbol) -> RecordId {
         let [object, parent] = [level, level - 1].map(|level| self.goals[level as usize].object.into());
         self.ledger.records.begin(Some(Arc::clone(&OPENING)), &[object, role.into(), parent], level)

@@ -110,15 +110,15 @@ impl Engine {
     pub(super) fn conclusions(&self, parts: &[Part]) -> Vec<Conclusion> {
         let conclusion = |part: &Part| {
             let record = &self.ledger.records[part.record.get()?];
-            let stated =
-                part.effect.map(|effect| self.wave.effects[effect].action).filter(|&action| action != u32::MAX);
+            let stated = part.effect.map(|effect| self.wave.effects[effect].action as usize);
+            let actions = &record.rule.as_ref()?.actions;
+            let stated = stated.filter(|&action| actions.get(action).is_some_and(|action| action.binds().is_none()));
             let action = match part.change {
-                _ if let Some(action) = stated => action as usize,
+                _ if let Some(action) = stated => action,
                 Change::Add((object, attribute, value)) => {
                     maker(record, [self.memory.id(object).into(), self.memory.attribute_value(attribute), value])?.0
                 }
-                _ => (0..record.rule.as_ref()?.actions.len())
-                    .find(|&action| self.states_change(record, action, &part.change))?,
+                _ => (0..actions.len()).find(|&action| self.states_change(record, action, &part.change))?,
             };
             Some(Conclusion { record: part.record, action })
         };

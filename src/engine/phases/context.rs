@@ -161,7 +161,6 @@ impl Engine {
     }
 
     fn open_substate(&mut self, impasse: Impasse, operators: &[ElementId]) -> Result<(), Stop> {
-        self.check_goal_depth()?;
         let parent = self.bottom();
         self.count_impasse(parent, impasse, operators);
         let level = self.push_goal(Some(impasse));
@@ -176,7 +175,8 @@ impl Engine {
         };
         let superstate = self.word("superstate");
         let opening = self.record_opening(level, superstate);
-        self.post(level, superstate, self.goals[parent as usize].object.into(), opening);
+        self.goal(level).phases.superstate =
+            self.post(level, superstate, self.goals[parent as usize].object.into(), opening);
         self.goal(parent).phases.opened_at = self.ledger.revision(parent);
         for (attribute, value) in [("impasse", name), ("choices", choices), ("attribute", attribute)] {
             self.post_word(level, attribute, value, RecordId::NONE);
@@ -184,7 +184,7 @@ impl Engine {
         let exhaustion = self.barrier(level, Bar::Exhaustion);
         self.post_word(level, "quiescence", "t", exhaustion);
         self.list_items(level);
-        Ok(())
+        self.check_goal_depth()
     }
 
     /// Keeps a substate's `^item`s, and those of them with no numeric preference, the same as its impasse's operators.
@@ -221,7 +221,7 @@ impl Engine {
         listed.chain(counted).collect::<Vec<_>>().into_iter().for_each(|stale| self.memory.remove(stale));
         for (&suggestion, operator) in suggestions.iter().zip(operators) {
             if self.memory.find(state, Attribute::of(role), operator).is_none() {
-                let record = self.record_role(suggestion, level, role);
+                let record = self.record_item(suggestion, self.goals[level as usize].phases.superstate, role);
                 self.post(level, role, operator, record);
             }
         }

@@ -48,6 +48,7 @@ pub(crate) struct GoalState {
     suggestion: (ElementId, Tag),
     /// The revision of its preferences when it last opened a substate.
     opened_at: u64,
+    superstate: ElementId,
 }
 
 impl Engine {

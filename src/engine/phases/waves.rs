@@ -126,6 +126,8 @@ impl Engine {
             must_wait
         });
         self.wave.sort_from(first);
+        // Soar promises no order, but it tends to fire the newest rule first.
+        self.wave.members[first..].reverse();
         let had_any = !matches.is_empty() || self.wave.members.len() > first;
         let goal = &mut self.goal(level).phases;
         *(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding }) = matches;

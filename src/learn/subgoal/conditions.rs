@@ -38,8 +38,10 @@ impl Draft<'_> {
                 }
                 !is_reached
             });
-            if pending.len() == before {
-                self.reach_one_more(&pending)?;
+            match order {
+                _ if pending.len() < before => {}
+                Some(_) => self.repair(self.loose_end(&pending))?,
+                None => self.reach_one_more(&pending)?,
             }
         }
         if order.is_some() {
@@ -99,14 +101,6 @@ impl Draft<'_> {
             .min_by_key(|&(a, b, _)| (a, b));
         let twin = |object: Term| self.known_twin(object).map(|twin| (object, twin));
         match (state.and_then(|(.., state)| twin(state)), state) {
-            _ if self.rule.level.is_none() => {
-                let root = objects().find(|&object| !is_a_value(object)).unwrap_or(pending[0].0[0]);
-                self.repair(
-                    state
-                        .filter(|&(is_a_value, ..)| !is_a_value || !self.is_started())
-                        .map_or(root, |(.., state)| state),
-                )?;
-            }
             (Some((object, twin)), _) => self.identities.join(object, twin),
             (None, Some((.., state))) => self.add_state(state),
             (None, None) => {
@@ -115,10 +109,6 @@ impl Draft<'_> {
             }
         }
         Ok(())
-    }
-
-    fn is_started(&self) -> bool {
-        !self.rule.conditions.is_empty()
     }
 
     /// A known identity that stood for the same object.

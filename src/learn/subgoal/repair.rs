@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Draft, Explanation};
 use crate::memory::working::{Attribute, ElementId, Place, WorkingMemory};
@@ -31,6 +31,22 @@ fn path(from: Place, to: Place, memory: &WorkingMemory) -> Option<Vec<ElementId>
 }
 
 impl Draft<'_> {
+    /// The object to connect next: one that no other condition leads to, and the deepest state if there is one.
+    pub(super) fn loose_end(&self, pending: &[([Term; 3], Premise)]) -> Term {
+        let memory = self.explanation.memory;
+        let links = pending.iter().map(|(terms, _)| terms.map(|term| self.identities.resolve(term)));
+        let reached: FxHashSet<Term> =
+            links.filter(|[object, _, value]| object != value).map(|[.., value]| value).collect();
+        let rank = |&object: &Term| {
+            let state = memory.place(self.identities.value_of(object)).filter(|&place| memory[place].is_root);
+            (
+                reached.contains(&self.identities.resolve(object)),
+                std::cmp::Reverse(state.map(|state| memory[state].level)),
+            )
+        };
+        pending.iter().map(|(terms, _)| terms[0]).min_by_key(rank).unwrap_or(Term::TOP)
+    }
+
     /// Adds the conditions that lead to this object from its state.
     pub(super) fn repair(&mut self, target: Term) -> Result<(), Bar> {
         let memory = self.explanation.memory;

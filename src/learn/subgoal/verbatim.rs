@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::conditions::is_trivial;
 use super::{Draft, Explanation};
 use crate::arena::Handle;
-use crate::program::{Action, Condition, ConditionKind, Relation, Rule, Term, Variable};
+use crate::program::{Action, Condition, ConditionKind, Expr, Relation, Rule, Term, Variable};
 use crate::support::{Bar, Premise};
 use crate::value::Value;
 
@@ -52,6 +52,10 @@ impl Draft<'_> {
             }
         }
         grounds.reverse();
+        // Soar matches constants first, and then the attributes that it met last.
+        grounds.sort_by_key(|&([_, attribute, value], _)| {
+            (self.identities.resolve(value).variable().is_some(), Reverse(self.identities.resolve(attribute).symbol()))
+        });
         grounds
     }
 
@@ -108,10 +112,33 @@ impl Draft<'_> {
                 }
             }
         }
-        let mut tests: Vec<_> =
-            of_local.into_iter().rev().chain(of_outer).collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect();
-        tests.sort_by_key(|test| test.parts().0.first().is_some_and(|subject| subject.variable().is_none()));
+        let tests = self.with_subjects_last(of_local.into_iter().rev().chain(of_outer));
         self.rule.conditions.extend(tests);
+    }
+
+    /// Turns each comparison round whose subject is known before its other side. Those go last, as do repeats.
+    fn with_subjects_last(&self, tests: impl Iterator<Item = Condition>) -> Vec<Condition> {
+        let bound = self.rule.conditions.iter().flat_map(Condition::binds).map(Term::from);
+        let bound: IndexSet<Term, FxBuildHasher> = bound.collect();
+        let (mut kept, mut turned) = (IndexSet::<_, FxBuildHasher>::default(), Vec::new());
+        for test in tests {
+            match test.kind {
+                ConditionKind::Compare(left, relation, Expr::Term(right))
+                    if bound.get_index_of(&left) < bound.get_index_of(&right) =>
+                {
+                    turned.push(Condition::new(
+                        ConditionKind::Compare(right, relation.flipped(), left.into()),
+                        test.span,
+                    ));
+                }
+                _ => drop(kept.insert(test)),
+            }
+        }
+        for test in turned {
+            kept.shift_remove(&test);
+            kept.insert(test);
+        }
+        kept.into_iter().collect()
     }
 
     /// A step's test or negation as the chunk has it, if it has it at all.
