@@ -101,6 +101,7 @@ impl fmt::Debug for Program {
 pub struct ProgramBuilder {
     origins: Vec<Origin>,
     pub(crate) data: Vec<DataFile>,
+    pub(crate) has_more_frames: bool,
     overrides: Vec<(String, Datum)>,
     functions: Vec<(String, HostFunction)>,
     limits: Limits,
@@ -170,6 +171,7 @@ impl ProgramBuilder {
         let (mut declarations, mut warnings) =
             language.load(&self.origins, &self.overrides, &mut vocabulary, &mut symbols, &self.limits)?;
         warnings.extend(data::load(&self.data, &mut declarations, &mut vocabulary, &mut symbols, &self.limits)?);
+        declarations.has_more_frames = self.has_more_frames;
         let rules: Vec<_> = declarations.rules.iter().collect();
         warnings.extend(lints.iter().flat_map(|lint| lint(&rules, &declarations, &vocabulary, &symbols)));
         self.functions.into_iter().try_for_each(|(name, function)| supply(&mut vocabulary, &name, function))?;

@@ -101,7 +101,9 @@ fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError
         text::check_writable(path).map_err(crate::Diagnostic::error)?;
         text::check_distinct(path, &arguments.load.data_paths()).map_err(crate::Diagnostic::error)?;
     }
-    let program = arguments.load.builder(&arguments.files).build()?;
+    let mut builder = arguments.load.builder(&arguments.files);
+    builder.has_more_frames = arguments.memory.as_deref().is_some_and(Path::exists);
+    let program = builder.build()?;
     console::show(program.warnings());
     let mut agent = match earlier_trials(&program, arguments) {
         None => program.into_agent(arguments.seed),

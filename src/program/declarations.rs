@@ -48,6 +48,8 @@ pub(crate) struct Declarations {
     pub facts: Vec<Scene>,
     pub frames: Vec<Frame>,
     pub episodes: Vec<Episode>,
+    /// Whether a memory file will add frames of its own, whose slots a lint cannot know.
+    pub has_more_frames: bool,
 }
 
 #[derive(Clone, Debug)]

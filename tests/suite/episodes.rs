@@ -2,6 +2,8 @@
 
 use ruminate::{Agent, Fact, Program};
 
+use crate::support::Folder;
+
 /// `risk` and `wait` tie whenever the host asks. The subgoal waits, unless the host insists.
 const CHOICE: &str = "
     input ask
@@ -291,4 +293,29 @@ fn the_order_of_facts_does_not_change_the_rule() {
         rules(&agent)
     });
     assert_eq!((&learned[0], learned[0].len()), (&learned[1], 1));
+}
+
+#[test]
+fn an_episode_with_the_name_of_a_rule_is_no_shield() {
+    let mut agent = agent("facts { a } episode judge { facts { a } did risk outcome 1 }");
+    assert_eq!(choose(&mut agent), "risk");
+    experience(&mut agent, -1);
+    assert!(rules(&agent).is_empty());
+}
+
+/// The lines of the trace that are about episodes.
+fn story(present: &str, memory: &str) -> String {
+    let folder = Folder::with(&[("test.rules", &format!("{CHOICE} facts {{ ask {present} }} {memory}"))]);
+    let trace = folder.run(&["run", "test.rules", "--trace"]).stderr;
+    trace.lines().filter(|line| line.starts_with("recall") || line.starts_with("weigh")).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn the_trace_says_how_evidence_was_weighed_and_why_nothing_was_learned() {
+    insta::assert_snapshot!(story("a { x: 1 }", &episodes([("a { x: 1, y: 1, z: 1 }", -1)])),
+        @"recall   no lesson about risk: the nearest episode, e1, is 33% like the present, and 50% is needed");
+    insta::assert_snapshot!(story("a", &episodes([("a", -1), ("a", 1)])),
+        @"recall   no lesson about risk: it has gone both ways (1 well, 1 badly), and nothing in the present tells them apart");
+    let changed = story(ANN, &episodes(at_bats("Ann", [1; 30].into_iter().chain(mostly(-1)))));
+    assert!(changed.ends_with("weigh    16 episodes for, 4 against, and 30 from before a change"), "{changed}");
 }

@@ -8,6 +8,8 @@ use ruminate::{Agent, MemoryFault, MemoryFile, Program};
 use rusqlite::Connection;
 use tempfile::TempDir;
 
+use crate::support::{Ran, ruminate};
+
 const PITCHER: &str = include_str!("../../rules/pitcher.rules");
 
 /// Stores `$count` more episodes, and remembers how many there are in all.
@@ -61,7 +63,7 @@ impl Home {
     }
 
     fn command(&self, name: &str, source: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ruminate"));
+        let mut command = ruminate();
         command.args(self.arguments(name, source));
         command
     }
@@ -392,4 +394,20 @@ fn format_1_is_still_read_and_written() {
     assert_eq!(frames(&agent), ["frame Parra { strength: strong, hand: both, club: { city: Phoenix } }"]);
     new.run(PITCHER);
     assert_eq!(schema(&old.path), schema(&new.path));
+}
+
+#[test]
+fn a_slot_that_only_the_file_supplies_draws_no_warning() {
+    let home = Home::new();
+    home.run("frame it { size: 3 }");
+    let ran = Ran::of(&mut home.command("ask.rules", "rule r { when known it { size: ?n } then print ?n }"));
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("3\n", ""));
+}
+
+#[test]
+fn learned_rules_cannot_be_saved_over_the_memory() {
+    let home = Home::new();
+    home.run(TICKER);
+    let ran = Ran::of(home.command("ticker.rules", TICKER).arg("--save-learned").arg(&home.path));
+    assert_eq!((ran.status, home.ticks()), (1, 10));
 }

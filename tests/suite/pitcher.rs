@@ -1,8 +1,8 @@
 //! The pitcher of `rules/`, and the three other ways to settle his tie.
 
-use std::process::Command;
-
 use ruminate::{Agent, Program};
+
+use crate::support::{Ran, ruminate};
 
 const PITCHER: &str = include_str!("../../rules/pitcher.rules");
 
@@ -20,10 +20,9 @@ fn learned(source: &str, seed: u64) -> String {
 
 #[test]
 fn the_trace_tells_the_story() {
-    let output = Command::new(env!("CARGO_BIN_EXE_ruminate")).args(["run", "rules/pitcher.rules", "--trace"]).output();
-    let output = output.unwrap();
-    assert_eq!(output.stdout, b"Curveball to Parra.\n");
-    insta::assert_snapshot!(String::from_utf8(output.stderr).unwrap());
+    let ran = Ran::of(ruminate().args(["run", "rules/pitcher.rules", "--trace"]));
+    assert_eq!(ran.stdout, "Curveball to Parra.\n");
+    insta::assert_snapshot!(ran.stderr);
 }
 
 #[test]

@@ -60,14 +60,13 @@ impl Engine {
         if !self.learns_from_episodes() {
             return;
         }
-        let is_wrong = |&rule: &_| {
-            self.rules.origin(rule) == rule
-                && is_contradicted(
-                    &self.rules[rule].source,
-                    &episode,
-                    &self.episodic,
-                    &self.environment.settings().learning,
-                )
+        let learning = &self.environment.settings().learning;
+        let is_wrong = |&id: &_| {
+            let rule = &self.rules[id].source;
+            // A subgoal's rule names a rule instead of an episode, and no outcome retires it.
+            let names_episode = || rule.origins.iter().any(|origin| self.episodic.time_of(origin).is_some());
+            is_contradicted(rule, &episode, &self.episodic, learning)
+                && (self.rules.origin(id) == id || names_episode())
         };
         let mut contradicted: Vec<_> = self.rules.with_origins.iter().copied().filter(is_wrong).collect();
         contradicted.sort_unstable();

@@ -3,7 +3,8 @@
 use super::tally::Way;
 use crate::memory::episodic::{Pattern, Place};
 use crate::program::{
-    Action, ActionKind, Condition, ConditionKind, Expr, Persistence, Rule, Span, Stance, Target, Term, Variable,
+    Action, ActionKind, Condition, ConditionKind, Episode, Expr, Persistence, Rule, Span, Stance, Target, Term,
+    Variable,
 };
 use crate::value::{Datum, Scene, Symbol, Symbols, Value, is_bare_word};
 
@@ -58,15 +59,7 @@ impl Claim {
 
     /// `None` unless the rule has the shape of one learned from episodes.
     pub fn of_rule(rule: &Rule) -> Option<Self> {
-        let [Action { kind: ActionKind::Prefer { stance, operator: target, referent: None, .. }, .. }] = &*rule.actions
-        else {
-            return None;
-        };
-        let way = match stance {
-            Stance::Best => Way::Good,
-            Stance::Dismiss => Way::Bad,
-            _ => return None,
-        };
+        let (way, target) = conclusion(rule)?;
         let mut elements = Vec::new();
         flatten(&rule.conditions, &mut elements)?;
         elements.retain(|element| element[0] != Term::GOALS);
@@ -81,6 +74,30 @@ impl Claim {
         let operator = Pattern { nested: vec![(name.into(), description)], ..Pattern::default() };
         (is_about_it && elements.is_empty()).then_some(Self { operator, conditions, way })
     }
+}
+
+fn conclusion(rule: &Rule) -> Option<(Way, &Target)> {
+    let [Action { kind: ActionKind::Prefer { stance, operator, referent: None, .. }, .. }] = &*rule.actions else {
+        return None;
+    };
+    match stance {
+        Stance::Best => Some((Way::Good, operator)),
+        Stance::Dismiss => Some((Way::Bad, operator)),
+        _ => None,
+    }
+}
+
+/// A quick test that most rules fail: whether this one says the opposite of an episode, and tests no value it lacks.
+pub(super) fn may_oppose(rule: &Rule, episode: &Episode) -> bool {
+    let slots = || episode.facts.objects.iter().chain(&episode.operator.objects).flat_map(|object| &object.slots);
+    let is_possible = |[_, attribute, value]: [Term; 3]| match (attribute, value) {
+        (Term::Constant(attribute), Term::Constant(value)) if attribute != Symbol::NAME.into() => {
+            slots().any(|&slot| slot == (attribute, value))
+        }
+        _ => true,
+    };
+    conclusion(rule).is_some_and(|(way, _)| Way::of(episode.outcome) == Some(way.opposite()))
+        && rule.elements().all(is_possible)
 }
 
 /// The verb, then the operator's name and values, as far as they make a word of a readable length.

@@ -23,10 +23,9 @@ pub(super) struct Sample {
 
 impl Sample {
     pub fn new(memory: &EpisodicMemory, newest_first: impl Iterator<Item = Time>) -> Self {
-        let mut times: Vec<_> =
-            newest_first.filter(|&time| memory.episode(time).outcome != 0.0).take(HORIZON).collect();
+        let mut times: Vec<_> = newest_first.filter(|&time| memory.outcome(time) != 0.0).take(HORIZON).collect();
         times.reverse();
-        let outcomes: Vec<_> = times.iter().map(|&time| memory.episode(time).outcome).collect();
+        let outcomes: Vec<_> = times.iter().map(|&time| memory.outcome(time)).collect();
         Self { times, tally: Tally::of(&outcomes) }
     }
 
@@ -130,7 +129,7 @@ impl Evidence<'_> {
     /// Whether the verdict comes from other situations than the present, which has a record of its own.
     fn stands_apart(&self, (feature, part): &(Feature, Sample), sample: &Sample, way: Way) -> bool {
         let memory = self.present.memory;
-        let agrees = |time: &&Time| Way::of(memory.episode(**time).outcome) == Some(way);
+        let agrees = |time: &&Time| Way::of(memory.outcome(**time)) == Some(way);
         let Some(&witness) = sample.current().iter().find(agrees) else { return false };
         if part.current().iter().any(|time| agrees(&time)) {
             return false;
@@ -149,7 +148,7 @@ impl Evidence<'_> {
             let mut outcomes: BTreeMap<Feature, Vec<f64>> = BTreeMap::new();
             for &time in times {
                 for &feature in memory.features(time).iter().filter(|&&feature| self.present.is_relevant(feature)) {
-                    outcomes.entry(feature).or_default().push(memory.episode(time).outcome);
+                    outcomes.entry(feature).or_default().push(memory.outcome(time));
                 }
             }
             outcomes

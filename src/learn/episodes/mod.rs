@@ -11,7 +11,7 @@ mod evidence;
 mod tally;
 mod teacher;
 
-use claim::Claim;
+use claim::{Claim, may_oppose};
 use evidence::Evidence;
 use tally::{Tally, Way};
 use teacher::Teacher;
@@ -72,19 +72,18 @@ pub(crate) fn findings(
 
 /// Whether the newest episode retires a rule that was learned from episodes. It must be in memory already.
 pub(crate) fn is_contradicted(rule: &Rule, newest: &Episode, memory: &EpisodicMemory, learning: &Learning) -> bool {
-    let Some(Claim { operator, conditions, way }) = Claim::of_rule(rule) else { return false };
-    if rule.origins.is_empty()
-        || Way::of(newest.outcome) != Some(way.opposite())
-        || !operator.describes(&newest.operator)
-        || !conditions.holds(Place::whole(&newest.facts))
-    {
+    let opposes = !rule.origins.is_empty() && may_oppose(rule, newest);
+    let Some(Claim { operator, conditions, way }) = opposes.then(|| Claim::of_rule(rule)).flatten() else {
+        return false;
+    };
+    if !operator.describes(&newest.operator) || !conditions.holds(Place::whole(&newest.facts)) {
         return false;
     }
     let present = memory.compare(&newest.facts, &learning.irrelevant);
     let evidence = Evidence { present: &present, operator: &operator, conditions: &conditions };
     let sample = evidence.sample(&[]);
     // A rule loaded without its episodes still has the support of those that it names.
-    let outcomes: Vec<_> = sample.times.iter().map(|&time| memory.episode(time).outcome).collect();
+    let outcomes: Vec<_> = sample.times.iter().map(|&time| memory.outcome(time)).collect();
     let known = outcomes.iter().filter(|&&outcome| Way::of(outcome) == Some(way)).count();
     let absent = vec![-newest.outcome; rule.origins.len().saturating_sub(known)];
     let outcomes = [absent, outcomes].concat();

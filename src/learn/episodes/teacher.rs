@@ -53,7 +53,7 @@ impl Teacher<'_> {
     pub fn excuse(&self, times: &[Time]) -> Finding {
         let memory = self.present.memory;
         let [bad, good] = [Way::Bad, Way::Good].map(|way| self.recall(times, way).len());
-        let telling = times.iter().copied().filter(|&time| memory.episode(time).outcome != 0.0);
+        let telling = times.iter().copied().filter(|&time| memory.outcome(time) != 0.0);
         let alike = telling.map(|time| (self.present.likeness(time), time));
         let reason = if bad + good > 0 {
             let sample = Sample::new(memory, times.iter().rev().copied());
@@ -78,7 +78,7 @@ impl Teacher<'_> {
     /// Those of some episodes that went one way and are like enough to the present, oldest first.
     fn recall(&self, times: &[Time], way: Way) -> Vec<Time> {
         let is_recalled = |&time: &Time| {
-            Way::of(self.present.memory.episode(time).outcome) == Some(way)
+            Way::of(self.present.memory.outcome(time)) == Some(way)
                 && self.present.likeness(time) >= self.learning.likeness
         };
         let mut recalled: Vec<_> = times.iter().rev().copied().filter(is_recalled).take(HORIZON).collect();
@@ -129,7 +129,7 @@ impl Teacher<'_> {
         let (way, sample) = evidence.search()?;
         let recalled = Some(self.recall(sample.current(), way)).filter(|recalled| !recalled.is_empty())?;
         // Being recalled makes episodes share more with the present than the evidence asks for, so all have a say.
-        let agrees = |time: &Time| Way::of(self.present.memory.episode(*time).outcome) == Some(way);
+        let agrees = |time: &Time| Way::of(self.present.memory.outcome(*time)) == Some(way);
         let conditions = self.shared(&sample.current().iter().copied().filter(agrees).collect::<Vec<_>>());
         let conditions = if conditions.is_empty() { self.shared(&recalled) } else { conditions };
         let tally = self.sample(&conditions).tally;

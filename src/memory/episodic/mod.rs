@@ -36,6 +36,10 @@ struct Contents {
 struct Record {
     episode: Arc<Episode>,
     features: Arc<[Feature]>,
+    /// Kept beside the episode, so that weighing many need not visit them.
+    outcome: f64,
+    /// Whether the index alone can tell if a pattern holds in it.
+    is_unambiguous: bool,
 }
 
 impl EpisodicMemory {
@@ -57,11 +61,13 @@ impl EpisodicMemory {
     fn append(&mut self, episode: Arc<Episode>) {
         let Contents { records, names, index, operators } = Arc::make_mut(&mut self.contents);
         let time = records.len() as Time;
-        let features = index.insert(Feature::FACTS, &Pattern::of_facts(&episode.facts, &[]), time);
-        let operator = index.insert(Feature::OPERATOR, &Pattern::of_operator(&episode.operator), time);
+        let (facts, operator) = (Pattern::of_facts(&episode.facts, &[]), Pattern::of_operator(&episode.operator));
+        let is_unambiguous = facts.is_unambiguous() && operator.is_unambiguous();
+        let features = index.insert(Feature::FACTS, &facts, time).into();
+        let operator = index.insert(Feature::OPERATOR, &operator, time);
         operators.entry(operator).or_default().push(time);
         names.insert(Arc::clone(&episode.name), time);
-        records.push(Record { episode, features: features.into() });
+        records.push(Record { outcome: episode.outcome, episode, features, is_unambiguous });
     }
 
     /// A name for the next episode that no other has.
@@ -90,6 +96,10 @@ impl EpisodicMemory {
 
     pub fn episode(&self, time: Time) -> &Episode {
         &self.contents.records[time as usize].episode
+    }
+
+    pub fn outcome(&self, time: Time) -> f64 {
+        self.contents.records[time as usize].outcome
     }
 
     pub fn time_of(&self, name: &str) -> Option<Time> {
@@ -134,8 +144,8 @@ impl EpisodicMemory {
         index.tests(Some(Feature::FACTS), conditions, &mut |test| tests.push(test));
         let features: Vec<_> = tests.into_iter().collect::<Option<_>>().unwrap_or_default();
         index.having(&features).filter(move |&time| {
-            let episode = self.episode(time);
-            operator.describes(&episode.operator) && conditions.holds(Place::whole(&episode.facts))
+            let Record { episode, is_unambiguous, .. } = &self.contents.records[time as usize];
+            *is_unambiguous || (operator.describes(&episode.operator) && conditions.holds(Place::whole(&episode.facts)))
         })
     }
 

@@ -158,6 +158,14 @@ impl Pattern {
         self.values.len() + self.nested.iter().map(|(_, inner)| inner.size().max(1)).sum::<usize>()
     }
 
+    /// Whether no attribute leads to two objects, so that a feature's path tells which object it lies on.
+    pub fn is_unambiguous(&self) -> bool {
+        let mut attributes = FxHashSet::default();
+        self.nested
+            .iter()
+            .all(|(by, inner)| (self.nested.len() == 1 || attributes.insert(*by)) && inner.is_unambiguous())
+    }
+
     pub fn holds(&self, place: Place<'_>) -> bool {
         let mut start = 0;
         self.values.iter().all(|slot| place.slots().contains(slot))
@@ -188,16 +196,27 @@ impl Pattern {
         shared
     }
 
+    /// About how many features a place shares, found without building anything.
+    fn overlap(&self, place: Place<'_>) -> usize {
+        let best = |(attribute, inner): &(Value, Self)| {
+            let share =
+                |child: Place<'_>| inner.overlap(child).max((inner.is_empty() || child.slots().is_empty()).into());
+            place.children(*attribute).map(share).max().unwrap_or(0)
+        };
+        self.values.iter().filter(|slot| place.slots().contains(slot)).count()
+            + self.nested.iter().map(best).sum::<usize>()
+    }
+
     /// Splits off the largest part that one child of the place has, for as long as there is any.
     fn parts_among(&self, place: Place<'_>, attribute: Value) -> Vec<Self> {
         let mut parts = Vec::new();
         let mut rest = self.clone();
         loop {
-            let shares = place.children(attribute).map(|child| rest.shared_with(child));
-            let Some(part) = shares.max_by_key(Self::size).filter(|part| !part.is_empty()) else { break };
+            let best = place.children(attribute).max_by_key(|&child| rest.overlap(child));
+            let Some(part) = best.map(|child| rest.shared_with(child)).filter(|part| !part.is_empty()) else { break };
             let smaller = rest.without(&part);
             parts.push(part);
-            if smaller.size() >= rest.size() {
+            if smaller.is_empty() || smaller.size() >= rest.size() {
                 break;
             }
             rest = smaller;
@@ -230,12 +249,11 @@ impl Pattern {
 
     /// Drops tests that others imply, and orders the rest whatever order the facts arose in.
     pub fn tidy(&mut self, symbols: &Symbols) {
-        self.values.sort_by(|left, right| by_mention(left.0, right.0).then_with(|| by_text(left.1, right.1, symbols)));
+        self.values.sort_by(|left, right| by_slot(left, right, symbols));
         self.values.dedup();
         self.nested.iter_mut().for_each(|(_, inner)| inner.tidy(symbols));
         let mut all = std::mem::take(&mut self.nested);
-        all.sort_by_cached_key(|(_, inner)| (std::cmp::Reverse(inner.size()), inner.to_fact("", symbols).to_string()));
-        all.sort_by(|left, right| by_mention(left.0, right.0));
+        all.sort_by(|left, right| by_object(left, right, symbols));
         for (attribute, inner) in all {
             let mut rivals = self.nested.iter().rev().take_while(|kept| kept.0 == attribute);
             if !rivals.any(|kept| inner.follows_from(&kept.1)) {
@@ -265,6 +283,19 @@ fn known_word(text: &str, symbols: &Symbols) -> Value {
 /// Kinds and attributes come in the order in which the program first mentions them.
 fn by_mention(left: Value, right: Value) -> Ordering {
     left.digest().cmp(&right.digest())
+}
+
+fn by_slot(left: &(Value, Value), right: &(Value, Value), symbols: &Symbols) -> Ordering {
+    by_mention(left.0, right.0).then_with(|| by_text(left.1, right.1, symbols))
+}
+
+/// Of the objects of one attribute the largest come first, since only they can imply the others.
+fn by_object((by_left, left): &(Value, Pattern), (by_right, right): &(Value, Pattern), symbols: &Symbols) -> Ordering {
+    let values = left.values.iter().zip(&right.values).map(|(left, right)| by_slot(left, right, symbols));
+    let nested = left.nested.iter().zip(&right.nested).map(|(left, right)| by_object(left, right, symbols));
+    by_mention(*by_left, *by_right)
+        .then_with(|| (right.size(), right.values.len()).cmp(&(left.size(), left.values.len())))
+        .then_with(|| values.chain(nested).find(|order| order.is_ne()).unwrap_or(Ordering::Equal))
 }
 
 /// Numbers by size, then symbols by their text.

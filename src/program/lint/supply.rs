@@ -42,6 +42,9 @@ impl Supply {
         let mut supply = Self::default();
         declarations.facts.iter().for_each(|facts| supply.scene(facts, None));
         declarations.frames.iter().for_each(|frame| supply.scene(&frame.slots, Some(Owner::Frame)));
+        if declarations.has_more_frames {
+            supply.add(Some(Owner::Frame), None, None);
+        }
         for input in &vocabulary.inputs {
             supply.add(Some(Owner::State), Some(input.kind), None);
             let attributes =
