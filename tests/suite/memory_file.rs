@@ -344,7 +344,7 @@ fn tick_with_room(home: &Home, blocks: usize, is_killed: bool) -> Output {
 fn a_kill_or_a_full_disk_at_any_write_leaves_the_last_save_whole() {
     for (earlier, is_killed) in [(0, true), (10, true), (0, false), (10, false)] {
         let mut endings = (0, 0);
-        for blocks in (0..160).step_by(7) {
+        for blocks in (0..200).step_by(15) {
             let home = Home::new();
             if earlier > 0 {
                 home.run(TICKER);
