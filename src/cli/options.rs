@@ -47,9 +47,18 @@ enum Limit {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Mark {
+pub(super) enum Mark {
     Point,
     Comma,
+}
+
+impl From<Mark> for DecimalMark {
+    fn from(mark: Mark) -> Self {
+        match mark {
+            Mark::Point => Self::Point,
+            Mark::Comma => Self::Comma,
+        }
+    }
 }
 
 /// A file whose own name holds `=` is still that file.
@@ -104,8 +113,7 @@ impl LoadOptions {
 
     fn data_files(&self, folder: &Path) -> impl Iterator<Item = DataFile> {
         self.facts.iter().map(|argument| data_file(folder, argument)).map(|file| match self.decimal_mark {
-            Some(Mark::Point) => file.decimal_mark(DecimalMark::Point),
-            Some(Mark::Comma) => file.decimal_mark(DecimalMark::Comma),
+            Some(mark) => file.decimal_mark(mark.into()),
             None => file,
         })
     }

@@ -119,14 +119,14 @@ impl DataFile {
 ///
 /// A column that is one of `names` in another spelling gets that spelling.
 pub(crate) fn read_rows(
-    path: &Path,
+    file: &DataFile,
     names: &[&str],
     limits: &Limits,
     mut row: impl FnMut(usize, Fact) -> Result<(), Diagnostic>,
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut wanted = Wanted::default();
     names.iter().for_each(|name| wanted.names.expect(name));
-    Ok(DataFile::new(path).scan(limits, &mut wanted, &mut row)?.warnings)
+    Ok(file.scan(limits, &mut wanted, &mut row)?.warnings)
 }
 
 /// A second download of `players.csv` is saved as `players (1).csv`.

@@ -7,6 +7,7 @@ use clap::{ArgGroup, Args};
 
 use super::table::Table;
 use crate::cli::console;
+use crate::cli::options::Mark;
 use crate::experiment::{Curve, Error, Plot, Query, Ratio, Summary};
 use crate::{Datum, text};
 
@@ -32,6 +33,9 @@ struct QueryArgs {
     /// Estimate a ratio of totals, such as 'rate=60*words/seconds'
     #[arg(long, value_name = "[NAME=][K*]A/B", group = "measures")]
     ratio: Vec<Ratio>,
+    /// Say how tables write numbers, where 1,234 or 1.234 could be read two ways
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
 }
 
 fn filter(text: &str) -> Result<(String, Datum), String> {
@@ -47,6 +51,7 @@ impl QueryArgs {
         let query = self.filters.iter().cloned().fold(query, |query, (column, value)| query.only(column, value));
         let query = self.mean.iter().map(|column| column.trim()).fold(query, Query::mean);
         let query = self.share.iter().map(|column| column.trim()).fold(query, Query::share);
+        let query = self.decimal_mark.map(Into::into).into_iter().fold(query, Query::decimal_mark);
         let summary = self.ratio.iter().cloned().fold(query, Query::ratio).read(&self.tables)?;
         console::show(&summary.warnings);
         if summary.incomplete > 0 {

@@ -9,7 +9,7 @@ use super::moments::{Moments, wilson};
 use super::table::{self, FILE, Key, key, number};
 use super::{Estimate, Ratio, Summary};
 use crate::experiment::Error;
-use crate::{Datum, Diagnostic, Fact};
+use crate::{Datum, DecimalMark, Diagnostic, Fact};
 
 /// Means, shares and ratios to estimate, in each group of a table's rows.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,7 @@ pub struct Query {
     by: Vec<String>,
     filters: Vec<(String, Datum)>,
     measures: Vec<Measure>,
+    decimal_mark: Option<DecimalMark>,
 }
 
 #[derive(Clone, Debug)]
@@ -63,13 +64,18 @@ impl Query {
         self
     }
 
+    /// Says how to read `1,234` and `1.234` in tables that people made, and in the reference files of their plots.
+    pub fn decimal_mark(self, mark: DecimalMark) -> Self {
+        Self { decimal_mark: Some(mark), ..self }
+    }
+
     /// Reads CSV or JSON Lines files as one table. A sweep's rows are not held in memory.
     pub fn read(&self, paths: &[impl AsRef<Path>]) -> Result<Summary, Error> {
         self.check_measures()?;
         let mut pass = Pass { query: self, groups: IndexMap::new(), columns: IndexSet::new(), incomplete: 0 };
         let (columns, mut warnings): (Vec<_>, _) = (self.columns().map(String::as_str).collect(), Vec::new());
         for (path, name) in paths.iter().zip(table::short_names(paths)) {
-            warnings.extend(table::each_row(path.as_ref(), &columns, &mut |mut row| {
+            warnings.extend(table::each_row(path.as_ref(), &columns, self.decimal_mark, &mut |mut row| {
                 if columns.contains(&FILE) && row.get(FILE).is_none() {
                     row.push(FILE, name.as_str());
                 }
@@ -211,7 +217,13 @@ impl Pass<'_> {
         if estimates.is_empty() {
             return Err(Error::invalid("nothing can be estimated: no row is left, or every total to divide by is 0"));
         }
-        Ok(Summary { by: self.query.by.clone(), estimates, incomplete: self.incomplete, warnings })
+        Ok(Summary {
+            by: self.query.by.clone(),
+            estimates,
+            incomplete: self.incomplete,
+            warnings,
+            decimal_mark: self.query.decimal_mark,
+        })
     }
 
     /// Numbers ascend. Other values follow them in the order in which they appeared, which is that of `--vary`.

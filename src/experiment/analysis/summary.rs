@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::table::key;
 use super::{Curve, Fit};
 use crate::experiment::Error;
-use crate::{Datum, Diagnostic};
+use crate::{Datum, DecimalMark, Diagnostic};
 
 /// The answer to a [`Query`](super::Query).
 #[derive(Clone, Debug)]
@@ -19,6 +19,7 @@ pub struct Summary {
     pub incomplete: u64,
     /// What was skipped in the tables, or may not mean what their author meant.
     pub warnings: Vec<Diagnostic>,
+    pub(in crate::experiment) decimal_mark: Option<DecimalMark>,
 }
 
 /// One measure in one group of rows.

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 
 use crate::experiment::Error;
 use crate::experiment::spelling::unguard;
-use crate::{Datum, Diagnostic, Fact, Limits, data};
+use crate::{DataFile, Datum, DecimalMark, Diagnostic, Fact, Limits, data, text};
 
 /// The column that names a row's file, unless the table has one of its own.
 pub(in crate::experiment) const FILE: &str = "file";
@@ -32,6 +32,7 @@ type Visit<'a> = dyn FnMut(Fact) -> Result<(), String> + 'a;
 pub(in crate::experiment) fn each_row(
     path: &Path,
     names: &[&str],
+    decimal_mark: Option<DecimalMark>,
     visit: &mut Visit<'_>,
 ) -> Result<Vec<Diagnostic>, Error> {
     let unreadable = |error| Error::unreadable(path, &error);
@@ -49,10 +50,10 @@ pub(in crate::experiment) fn each_row(
         let limits = Limits::default();
         // What has come through a pipe cannot be read again.
         let copy = (!path.is_file()).then(|| copy_of(source, &limits)).transpose().map_err(unreadable)?;
-        let path = copy.as_ref().map_or(path, NamedTempFile::path);
+        let file = DataFile { decimal_mark, ..DataFile::new(copy.as_ref().map_or(path, NamedTempFile::path)) };
         let row =
             |line: usize, row| visit(unguarded(&row)).map_err(|cause| Diagnostic::error(located((line as u64, cause))));
-        return Ok(data::read_rows(path, names, &limits, row)?);
+        return Ok(data::read_rows(&file, names, &limits, row)?);
     };
     streamed.map(|()| Vec::new()).map_err(|fault| Diagnostic::error(located(fault)).into())
 }
@@ -71,30 +72,40 @@ fn unguarded(row: &Fact) -> Fact {
 fn stream_csv(source: impl Read, visit: &mut Visit<'_>) -> Result<(), (u64, String)> {
     let fault = |error: csv::Error| {
         let cause = match error.kind() {
-            csv::ErrorKind::UnequalLengths { expected_len, len, .. } => {
-                format!("it has {len} cells, but the header has {expected_len}; was the file cut short?")
-            }
             csv::ErrorKind::Utf8 { .. } => "it is not UTF-8 text".to_owned(),
             _ => error.to_string(),
         };
         (error.position().map_or(1, csv::Position::line), cause)
     };
-    let mut reader = csv::Reader::from_reader(source);
+    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(source);
     let (header, mut record) = (reader.headers().map_err(fault)?.clone(), csv::StringRecord::new());
     while reader.read_record(&mut record).map_err(fault)? {
         // Tables that were joined end to end repeat their header.
-        if record == header {
+        if record == header || record.as_slice().trim().is_empty() {
             continue;
+        }
+        let (line, found, wanted) = (record.position().map_or(1, csv::Position::line), record.len(), header.len());
+        if found != wanted {
+            return Err((
+                line,
+                format!("the header has {wanted} cells, and this row {found}; was the file cut short?"),
+            ));
         }
         let cells = header.iter().zip(&record).filter(|(_, cell)| !cell.is_empty());
         let row = cells.fold(Fact::default(), |row, (name, cell)| row.with(unguard(name), read_cell(cell)));
-        visit(row).map_err(|cause| (record.position().map_or(1, csv::Position::line), cause))?;
+        visit(row).map_err(|cause| (line, cause))?;
     }
     Ok(())
 }
 
 /// A number only if a sweep would have written it so: `007` was text.
 fn read_cell(cell: &str) -> Datum {
+    if !cell.is_ascii() {
+        // An editor may have spelled letters or digits in another way.
+        return Some(Datum::parse(cell))
+            .filter(|value| value.as_f64().is_some())
+            .unwrap_or_else(|| text::clean(unguard(cell)).into());
+    }
     let padded = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
     let float = || cell.parse().ok().filter(|float: &f64| float.is_finite()).map(Datum::Float);
     cell.parse().ok().map(Datum::Int).or_else(float).filter(|_| !padded).unwrap_or_else(|| unguard(cell).into())
@@ -111,7 +122,7 @@ fn stream_json(source: impl BufRead, visit: &mut Visit<'_>) -> Result<(), (u64, 
         let line = line.map_err(|error| (number, error.to_string()))?;
         if !line.trim().is_empty() {
             let cells: Map<_, _> = serde_json::from_str(&line)
-                .map_err(|_| (number, "it is not a whole JSON object; was the file cut short?".to_owned()))?;
+                .map_err(|error| (number, format!("it stops being a JSON object at column {}", error.column())))?;
             let cells = cells.into_iter().filter_map(|(name, value)| Some((name, datum(value)?)));
             visit(cells.fold(Fact::default(), |row, (name, value)| row.with(name, value)))
                 .map_err(|cause| (number, cause))?;
@@ -123,9 +134,9 @@ fn stream_json(source: impl BufRead, visit: &mut Visit<'_>) -> Result<(), (u64, 
 /// The number in a column, if the row has a value there.
 pub(in crate::experiment) fn number(row: &Fact, column: &str) -> Result<Option<f64>, String> {
     let value = row.get(column).filter(|value| value.as_str().is_none_or(|text| !MISSING.contains(&text)));
-    value
-        .map(|value| value.as_f64().ok_or_else(|| format!("`{column}` is `{value}`, which is not a number")))
-        .transpose()
+    // JSON may hold a number in quotes.
+    let read = |value: &Datum| value.as_f64().or_else(|| Datum::parse(value.as_str()?).as_f64());
+    value.map(|value| read(value).ok_or_else(|| format!("`{column}` is `{value}`, which is not a number"))).transpose()
 }
 
 /// Names for files: without folder or extension, unless that would confuse two of them.

@@ -75,7 +75,7 @@ impl<'a> Composer<'a> {
         }
         let mut references: Vec<_> = series.iter().map(|_| References::new()).collect();
         for path in &plot.references {
-            warnings.extend(reference::read(path, &summary.by, &series, &mut references)?);
+            warnings.extend(reference::read(path, summary, &series, &mut references)?);
         }
         let xs = summary.estimates.iter().map(|estimate| &estimate.group[0]);
         let names = xs.clone().any(|x| x.as_f64().is_none()).then(|| xs.map(key).collect());

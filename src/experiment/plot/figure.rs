@@ -57,7 +57,7 @@ impl Figure {
             .replace(LOWER, &format!("</tspan><tspan dy=\"{}\">\u{200b}</tspan>", fine(4.5))))
     }
 
-    /// Each kind of mark once. Bands are listed from the top down, as they lie.
+    /// Each kind of mark once.
     fn legend(&self) -> Vec<&Mark> {
         let marks = self.panels.iter().flat_map(|panel| &panel.marks).filter(|mark| !mark.points.is_empty());
         marks.map(|mark| ((mark.glyph, &mark.label), mark)).collect::<IndexMap<_, _>>().into_values().collect()

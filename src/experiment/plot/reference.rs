@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use crate::experiment::analysis::table::{self, number};
-use crate::experiment::{Curve, Error, Series};
+use crate::experiment::{Curve, Error, Series, Summary};
 use crate::{Datum, Diagnostic, Fact};
 
 /// What one label of a reference file says about one series.
@@ -30,14 +30,15 @@ pub(super) type References = IndexMap<String, Reference>;
 /// Adds what a file says about each series to that series' references, and returns the warnings about it.
 pub(super) fn read(
     path: &Path,
-    by: &[String],
+    summary: &Summary,
     series: &[Series<'_>],
     found: &mut [References],
 ) -> Result<Vec<Diagnostic>, Error> {
+    let by = &summary.by;
     let name = table::short_names(&[path]).concat();
     let mut used = false;
     let names: Vec<_> = by.iter().map(String::as_str).chain(series.iter().map(|series| series.measure)).collect();
-    let warnings = table::each_row(path, &names, &mut |row| {
+    let warnings = table::each_row(path, &names, summary.decimal_mark, &mut |row| {
         let label = row.get("label").map_or_else(|| name.clone(), Datum::to_string);
         for (series, references) in series.iter().zip(&mut *found).filter(|(series, _)| concerns(&row, by, series)) {
             used |= add(&row, &by[0], series.measure, references.entry(label.clone()).or_default())?;

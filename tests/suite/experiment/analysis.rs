@@ -55,13 +55,20 @@ fn both_formats_and_a_spreadsheets_copy_give_one_summary() {
 }
 
 #[test]
+fn a_number_that_reads_two_ways_needs_the_decimal_mark() {
+    let lab = Lab::with("people.csv", "Name;RT\nAda;1,234\n");
+    lab.refuses(1, "summarize people.csv --mean RT", "--decimal-mark");
+    assert_near(&lab.run("summarize people.csv --mean RT --decimal-mark comma --csv -"), "value", &[1.234]);
+}
+
+#[test]
 fn mistakes_are_explained() {
     let lab = Lab::with("times.csv", TIMES);
     lab.write("cut.csv", "run,seed,ended,x\n1,2,quiet,3\n2,3");
     lab.refuses(1, "summarize times.csv --mean word", "did you mean `words`?");
     lab.refuses(1, "summarize times.csv --mean kind", "line 2: `kind` is `a`, which is not a number");
     lab.refuses(1, "summarize times.csv --mean words --where kind=c", "no row is left");
-    lab.refuses(1, "summarize cut.csv --mean x", "line 3: it has 2 cells");
+    lab.refuses(1, "summarize cut.csv --mean x", "line 3: the header has 4 cells, and this row 2");
     lab.refuses(1, "summarize times.csv --mean words --csv times.csv", "times.csv");
     lab.refuses(1, "fit times.csv --by kind --mean words", "not a number");
     lab.refuses(2, "summarize times.csv --ratio words", "errors/trials");
