@@ -1,6 +1,6 @@
 """Every table of benchmarks, in the order of the report. A new one is a module here and an entry in this list."""
 
-from benches.suites import against_clips, against_soar, many_rules, memory, scale
+from benches.suites import against_clips, against_soar, many_rules, memory, scale, sweeps
 
 SUITES = [
     against_clips.SUITE,
@@ -10,4 +10,5 @@ SUITES = [
     many_rules.LOADING,
     scale.FLAT,
     scale.TENFOLD,
+    sweeps.SUITE,
 ]
