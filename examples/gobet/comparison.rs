@@ -9,7 +9,7 @@ use crate::{Outcome, PAPER, SIZES};
 
 /// The model's means and standard deviations, solved as a Markov chain.
 const EXACT: &str = include_str!("../../tests/fixtures/search-expected.csv");
-/// In standard errors. A correct model has one of its 72 means further out than this once in 2,000 tries.
+/// In standard errors. A correct model has some mean further out than this about once in 2,000 tries.
 const EXACT_TOLERANCE: f64 = 4.5;
 
 #[derive(Default)]
