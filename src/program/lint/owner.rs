@@ -1,6 +1,6 @@
 //! What a rule's own text says about the objects that its variables stand for.
 
-use crate::program::{ActionKind, Cycle, Rule, Term, Vocabulary};
+use crate::program::{ActionKind, Condition, Cycle, Rule, Term, Vocabulary};
 use crate::value::Symbol;
 
 /// What has an attribute.
@@ -32,28 +32,30 @@ impl Owners {
                 self.set(state, Owner::State);
             }
         }
+        rule.elements().for_each(|terms| self.read_element(terms, &[]));
+        let mut groups = rule.conditions.iter().flat_map(Condition::branches).flatten().peekable();
+        if groups.peek().is_none() {
+            return;
+        }
         // A group says nothing of an outer variable: `not ?x = wall` does not make it a wall.
         let mut outer = vec![false; rule.variables.len()];
-        rule.conditions
-            .iter()
-            .flat_map(|condition| condition.binds())
-            .for_each(|variable| outer[variable.index()] = true);
-        let mut elements: Vec<_> = rule.elements().map(|terms| (terms, true)).collect();
-        for inner in rule.conditions.iter().flat_map(|condition| condition.branches()).flatten() {
-            inner.walk(&mut |condition| elements.extend(condition.as_element().map(|terms| (terms, false))));
+        rule.conditions.iter().flat_map(Condition::binds).for_each(|variable| outer[variable.index()] = true);
+        for inner in groups {
+            inner.walk(&mut |condition| {
+                condition.as_element().into_iter().for_each(|terms| self.read_element(terms, &outer))
+            });
         }
-        for ([object, link, value], is_outermost) in elements {
-            let (subject, owner) = match (link.symbol(), value.symbol()) {
-                (Some(Symbol::FRAME), _) => (value, Owner::Frame),
-                (Some(Symbol::NAME), Some(name)) if self.of(object).is_none() => (object, Owner::Operator(name)),
-                (Some(kind), _) if !kind.is_hidden() && self.of(object) == Some(Owner::State) => {
-                    (value, Owner::Fact(kind))
-                }
-                _ => continue,
-            };
-            if is_outermost || subject.variable().is_some_and(|variable| !outer[variable.index()]) {
-                self.set(subject, owner);
-            }
+    }
+
+    fn read_element(&mut self, [object, link, value]: [Term; 3], outer: &[bool]) {
+        let (subject, owner) = match (link.symbol(), value.symbol()) {
+            (Some(Symbol::FRAME), _) => (value, Owner::Frame),
+            (Some(Symbol::NAME), Some(name)) if self.of(object).is_none() => (object, Owner::Operator(name)),
+            (Some(kind), _) if !kind.is_hidden() && self.of(object) == Some(Owner::State) => (value, Owner::Fact(kind)),
+            _ => return,
+        };
+        if subject.variable().is_some_and(|variable| outer.get(variable.index()) != Some(&true)) {
+            self.set(subject, owner);
         }
     }
 

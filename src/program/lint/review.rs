@@ -6,7 +6,9 @@ use super::contradiction::contradiction;
 use super::owner::{Owner, Owners, has_kinds};
 use super::supply::Supply;
 use super::{Warnings, Written, with_templates};
-use crate::program::{ActionKind, Condition, Declarations, Diagnostic, Rule, Span, Variable, Vocabulary, nearest};
+use crate::program::{
+    ActionKind, Condition, Declarations, Diagnostic, FunctionBody, Rule, Span, Variable, Vocabulary, nearest,
+};
 use crate::value::{Symbol, Symbols};
 
 /// Warns of operators that nothing applies, variables that are used once, and rules that can never match.
@@ -38,8 +40,8 @@ pub(crate) fn review(
             });
         }
     }
-    // A learned rule is not its reader's to tidy.
-    for rule in outermost.iter().filter(|rule| rule.origins.is_empty()) {
+    // A learned rule is not its reader's to tidy, and Soar has no other way to write "any value".
+    for rule in outermost.iter().filter(|rule| rule.origins.is_empty() && has_kinds(vocabulary)) {
         lone_variables(Written { name: &rule.name, rule }, &[], &mut warnings);
     }
     warnings.finish()
@@ -55,6 +57,9 @@ fn applied_operators(rules: &[Written<'_>], vocabulary: &Vocabulary) -> FxHashSe
             applied.extend(doing.map(|[.., operator]| owners.operator(operator)));
         });
     }
+    // A program that a host feeds may leave the host to apply what it chooses.
+    let has_host = vocabulary.functions.values().any(|function| matches!(function.body, FunctionBody::Input(_)));
+    applied.extend((has_host || applied.is_empty() && !vocabulary.inputs.is_empty()).then_some(None));
     applied
 }
 
@@ -122,32 +127,30 @@ struct Use {
     is_in_group: bool,
 }
 
-/// In a group, and anywhere in Soar, a lone variable is the usual way to say "any value". There it draws a warning
-/// only if it looks like a slip for another.
+/// In a group, a lone variable is the usual way to say "any value". There it draws a warning only if it looks like a
+/// slip for another.
 fn lone_variables(written: Written<'_>, captured: &[(Variable, Variable)], warnings: &mut Warnings<'_>) {
     const MOST_COMPARED: usize = 100;
     let rule = written.rule;
     let uses = uses(rule, captured);
     let named: Vec<_> = rule.variables.iter().zip(&uses).filter(|(name, _)| !name.is_empty()).collect();
     let names = || named.iter().copied();
-    let has_kinds = has_kinds(warnings.vocabulary);
     for (name, usage) in names().filter(|(name, usage)| usage.mentions == 1 && !name.starts_with('_')) {
         let is_doubtful = |other: &&str| {
             name.chars().count() > 3
                 && other.trim_end_matches(char::is_numeric) != name.trim_end_matches(char::is_numeric)
         };
         let near = nearest(name, names().take(MOST_COMPARED).map(|(other, _)| &**other).filter(is_doubtful));
-        if near.is_none() && (usage.is_in_group || !has_kinds) {
+        if near.is_none() && usage.is_in_group {
             continue;
         }
-        let spell = |name: &str| if has_kinds { format!("?{name}") } else { format!("<{name}>") };
         warnings.add(|warnings| {
-            let (own, unused) = (spell(name), spell(&format!("_{name}")));
+            let (own, unused) = (format!("?{name}"), format!("?_{name}"));
             let warning =
                 warnings.about(written, &format!("`{own}` is used only once"), warnings.narrow(usage.span, &own), "");
             warning.help(near.map_or_else(
                 || format!("if any value will do, write `{unused}`"),
-                |near| format!("did you mean `{}`?", spell(near)),
+                |near| format!("did you mean `?{near}`?"),
             ))
         });
     }

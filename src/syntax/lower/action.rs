@@ -1,5 +1,9 @@
 //! Lowering actions.
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
 use super::Lowering;
 use crate::program::{Action, ActionKind, Expr, Slots, Stance, Target, Term};
 use crate::syntax::parse::{Form, Node};
@@ -7,7 +11,7 @@ use crate::value::Symbol;
 
 /// The values of `attribute: value` or `attribute: [value, value]`.
 pub(super) fn values<'n, 't>(slot: &'n Node<'t>) -> impl Iterator<Item = &'n Node<'t>> {
-    let list = slot.part(Form::value_list);
+    let list = Some(slot.last()).filter(|last| matches!(last.form, Form::value_list | Form::test_list));
     list.into_iter().flat_map(Node::items).chain(list.is_none().then(|| slot.last()))
 }
 
@@ -115,7 +119,7 @@ impl Lowering<'_> {
 
     /// An attribute that is named twice gets all its values at once.
     fn set(&mut self, object: Term, slots: &Node<'_>, out: &mut Vec<Action>) {
-        let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
+        let mut groups = IndexMap::<_, SmallVec<[_; 1]>, FxBuildHasher>::default();
         for slot in slots.items() {
             groups.entry(self.expression(&slot.parts[0])).or_default().push(slot);
         }

@@ -49,6 +49,7 @@ impl Lowering<'_> {
                 ConditionKind::Any(node.all(Form::group).map(|group| self.group(group, None).0).collect())
             }
             Form::STUCK => ConditionKind::Element([self.scope.level(), Symbol::IS_STUCK.into(), Symbol::TRUE.into()]),
+            Form::plain_pattern => return self.plain_pattern(node, out),
             Form::about => return self.about(node, out),
             _ => return self.pattern(node, out),
         };

@@ -52,7 +52,8 @@ fn depth(node: &Node<'_>) -> usize {
 impl Lowering<'_> {
     /// Lowers a whole expression, or an operand that stands alone.
     pub(super) fn expression(&mut self, node: &Node<'_>) -> Expr {
-        if depth(node) > self.nesting() * CHAIN_ALLOWANCE {
+        let deepest = self.nesting() * CHAIN_ALLOWANCE;
+        if node.text.len() > deepest && depth(node) > deepest {
             self.report.add(too_deep(Span { end: node.span.start + 1, ..node.span }, self.nesting()));
             return STAND_IN;
         }
@@ -139,6 +140,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn number(&mut self, node: &Node<'_>) -> Value {
+        if let Ok(whole) = node.text.parse() {
+            return Value::Int(whole);
+        }
         let digits = node.text.replace('_', "");
         let (value, advice) = if digits.contains(['.', 'e', 'E']) {
             (

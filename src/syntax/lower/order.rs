@@ -9,6 +9,9 @@ use crate::syntax::report::Problem;
 impl Lowering<'_> {
     /// `outer` holds the variables that enclosing lists bind.
     pub(super) fn check_order(&mut self, conditions: &[Condition], outer: &mut FxHashSet<Variable>) {
+        if is_in_order(conditions, self.scope.names.len()) {
+            return;
+        }
         let own: FxHashSet<_> =
             conditions.iter().flat_map(Condition::binds).filter(|bound| !outer.contains(bound)).collect();
         let needs: Vec<_> = conditions.iter().map(|condition| needs(condition, &own)).collect();
@@ -96,4 +99,22 @@ fn unreachable(
         }
     }
     unbound
+}
+
+/// The usual case, which needs no search: nothing is computed, and each object is bound before it is tested.
+fn is_in_order(conditions: &[Condition], variables: usize) -> bool {
+    let mut bound = 0_u128;
+    variables <= u128::BITS as usize
+        && conditions.iter().all(|condition| {
+            let is_ready = match &condition.kind {
+                ConditionKind::Element([object, ..]) => {
+                    object.variable().is_none_or(|object| bound >> object.0 & 1 == 1)
+                }
+                other => {
+                    matches!(other, ConditionKind::Compare(..) | ConditionKind::OneOf(..) | ConditionKind::Test(_))
+                }
+            };
+            condition.binds().for_each(|variable| bound |= 1 << variable.0);
+            is_ready
+        })
 }

@@ -1,6 +1,7 @@
 //! Lowering patterns to tests of single elements.
 
 use super::Lowering;
+use super::action::values;
 use super::expression::relation;
 use crate::program::{Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
 use crate::syntax::parse::{Form, Node};
@@ -40,6 +41,12 @@ impl Lowering<'_> {
         if let Some(tests) = body.part(Form::tests) {
             self.tests(object, tests, out);
         }
+    }
+
+    pub(super) fn plain_pattern(&mut self, node: &Node<'_>, out: &mut Vec<Condition>) {
+        let object = if let Some(name) = node.naming() { self.binder(name) } else { self.scope.anonymous() };
+        out.push(Condition::element(Term::TOP, self.kind(&node.unnamed()[0], "a kind"), object, node.span));
+        node.unnamed()[1..].iter().for_each(|tests| self.tests(object, tests, out));
     }
 
     /// `?b { … }`
@@ -124,13 +131,12 @@ impl Lowering<'_> {
     fn tests(&mut self, object: Variable, node: &Node<'_>, out: &mut Vec<Condition>) {
         for slot in node.items() {
             let (name, value) = (&slot.parts[0], slot.last());
-            let values: Vec<_> = if value.form == Form::test_list { value.items().collect() } else { vec![value] };
-            if values.is_empty() {
+            if values(slot).next().is_none() {
                 let advice =
                     format!("to test that it has no value, name the object and write `not ?x {{ {}: ?_ }}`", name.text);
                 self.error("an empty list tests nothing", value.span, "no values", advice);
             }
-            for value in values {
+            for value in values(slot) {
                 let (attribute, test) = self.term(name, slot.span);
                 out.extend(test);
                 self.value_test(object, attribute, value, slot.span, out);

@@ -56,6 +56,7 @@ impl Lowering<'_> {
         let mut rule = Rule { span: node.span, ..Rule::new("", self.persistence(node)) };
         rule.origins = node.all(Form::origins).flat_map(Node::items).map(|name| self.name(name).into()).collect();
         let conditions = || node.all(Form::when).flat_map(Node::items);
+        rule.conditions.reserve(3 * conditions().count());
         self.choose_level(node);
         self.declare_binders(conditions());
         conditions().for_each(|condition| self.condition(condition, &mut rule.conditions));
@@ -72,6 +73,7 @@ impl Lowering<'_> {
         self.check_order(&rule.conditions, &mut given);
         rule.level = Some(self.scope.level());
         rule.variables = std::mem::replace(&mut self.scope, outer).names;
+        rule.conditions.shrink_to_fit();
         rule.renumber();
         rule
     }

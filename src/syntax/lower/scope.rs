@@ -65,6 +65,9 @@ impl Scope {
 
     /// Notes where groups and actions bind variables, for the error if one is used out of their reach.
     pub fn note_hidden(&mut self, node: &Node<'_>, inside: Option<Hidden>) {
+        if matches!(node.form, Form::tests | Form::slots | Form::expression) || node.parts.is_empty() {
+            return;
+        }
         let inside = inside.or(match (node.form, node.parts.first().map(|first| first.form)) {
             (Form::condition, Some(Form::NOT)) => Some(Hidden::Group("a negation")),
             (Form::condition, Some(Form::EXISTS)) => Some(Hidden::Group("`exists`")),
@@ -98,7 +101,7 @@ pub(super) fn each_binder<'a>(node: &'a Node<'a>, visit: &mut dyn FnMut(&'a Node
         Form::pattern | Form::naming | Form::operator_pattern | Form::within | Form::known | Form::fact_pattern => {
             visit_all(&node.parts);
         }
-        Form::tests | Form::slot_test | Form::test_list => visit_all(&node.parts),
+        Form::plain_pattern | Form::tests | Form::slot_test | Form::test_list => visit_all(&node.parts),
         _ => {}
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Stop<'a> {
         let wants_value = [Form::expression, Form::sum, Form::IF].iter().any(|&value| self.expects(value));
         let description = match form {
             Form::declaration => "a declaration",
-            Form::condition => "a condition",
+            Form::condition | Form::plain_pattern => "a condition",
             Form::action => "an action",
             Form::next_fact => "a fact or `}`",
             Form::THEN | Form::then => "`then`",

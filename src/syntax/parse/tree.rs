@@ -36,7 +36,7 @@ impl<'a> Node<'a> {
                 Token::End { rule: form, pos } => (form, pos.pos()),
             };
             let (start, first_part) = open.pop()?;
-            let parts: Vec<_> = finished.drain(first_part..).collect();
+            let parts = if first_part == finished.len() { Vec::new() } else { finished.drain(first_part..).collect() };
             let parts_end = parts.last().map(|last| (last.span.end - origin.start) as usize);
             // A token's match includes the space after it.
             let end = match (form, parts_end) {
@@ -88,7 +88,7 @@ impl<'a> Node<'a> {
 
     /// The variable of a leading `?x =`.
     pub fn naming(&self) -> Option<&Self> {
-        self.part(Form::naming).map(|naming| &naming.parts[0])
+        self.parts.first().filter(|first| first.form == Form::naming).map(|naming| &naming.parts[0])
     }
 
     /// The parts after a leading `?x =`.
