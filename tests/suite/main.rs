@@ -10,6 +10,7 @@ mod language;
 mod matching;
 mod memory_file;
 mod model_tests;
+mod models;
 mod pitcher;
 mod recall;
 mod season;
