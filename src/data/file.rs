@@ -118,6 +118,7 @@ impl DataFile {
 /// Calls `row` with the line and the fact of each row, and returns the warnings.
 ///
 /// A column that is one of `names` in another spelling gets that spelling.
+#[cfg(feature = "experiment")]
 pub(crate) fn read_rows(
     file: &DataFile,
     names: &[&str],

@@ -10,6 +10,7 @@ mod reader;
 mod table;
 mod wanted;
 
+#[cfg(feature = "experiment")]
 pub(crate) use file::read_rows;
 pub use file::{Data, DataFile};
 pub(crate) use load::load;

@@ -40,6 +40,7 @@ impl Sources {
         FileId(self.files.len() as u32)
     }
 
+    #[cfg(feature = "experiment")]
     pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().map(|file| &**file)
     }
@@ -47,11 +48,6 @@ impl Sources {
     /// `None` for the file of [`Span::NOWHERE`].
     pub fn file(&self, file: FileId) -> Option<&Arc<SourceFile>> {
         self.files.get((file.0 as usize).checked_sub(1)?)
-    }
-
-    #[cfg(feature = "experiment")]
-    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
-        self.files.iter().map(Arc::as_ref)
     }
 
     /// The text at a place, as its author wrote it.

@@ -23,13 +23,13 @@ pub(super) fn parameters(program: &Program) -> Vec<(String, Datum)> {
 
 /// The files that the program was loaded from.
 pub(super) fn paths(model: &ProgramBuilder, program: &Program) -> Vec<PathBuf> {
-    let rules = program.prototype().environment.vocabulary.sources.files().map(|file| PathBuf::from(&file.name));
+    let rules = program.prototype().environment.vocabulary.sources.iter().map(|file| PathBuf::from(&file.name));
     rules.chain(model.data.iter().map(|file| file.path.clone())).collect()
 }
 
 /// Of the contents of those files. Their folders do not count, since machines may keep them in different places.
 pub(super) fn fingerprint(model: &ProgramBuilder, program: &Program) -> Digest {
-    let rules = program.prototype().environment.vocabulary.sources.files();
+    let rules = program.prototype().environment.vocabulary.sources.iter();
     model.data.iter().fold(rules.fold(Digest::EMPTY, |digest, file| digest.text(&file.text)), |digest, file| {
         let kind = file.kind.clone().or_else(|| Some(file.path.file_stem()?.display().to_string()));
         // A pipe has been emptied by the load, and opening it again might wait for ever.
