@@ -1,6 +1,11 @@
 //! `ruminate fmt`, and the warnings of `ruminate check`.
 
-use crate::support::Folder;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ruminate::Program;
+
+use crate::support::{Folder, Ran, in_repository, ruminate};
 
 const UNTIDY: &str = "rule stop{then halt} # now\n";
 const TIDY: &str = "rule stop { then halt } # now\n";
@@ -48,4 +53,35 @@ fn a_soar_agent_is_warned_only_of_what_neither_it_nor_the_architecture_supplies(
         sp {test (state <s> ^color red ^io.input-link.reading <r> -^impasse) --> (halt)}";
     let stderr = Folder::with(&[("a.soar", agent)]).run(&["check", "a.soar"]).stderr;
     assert!(stderr.contains("did you mean `colour`?") && stderr.matches("warning:").count() == 1, "{stderr}");
+}
+
+#[test]
+fn the_models_are_formatted() {
+    let ran = Ran::of(ruminate().args(["fmt", "--check", "rules"]));
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "run `ruminate fmt rules`");
+}
+
+fn rule_files(path: &Path) -> Vec<PathBuf> {
+    match path.read_dir() {
+        Ok(entries) => entries.flat_map(|entry| rule_files(&entry.unwrap().path())).collect(),
+        Err(_) => Vec::from_iter(path.extension().is_some_and(|ending| ending == "rules").then(|| path.to_owned())),
+    }
+}
+
+/// A file that another uses is checked as part of that one.
+#[test]
+fn the_models_draw_no_warning() {
+    let files = rule_files(&in_repository("rules"));
+    let mut used = Vec::new();
+    for file in &files {
+        let text = fs::read_to_string(file).unwrap();
+        let names = text.lines().filter_map(|line| line.strip_prefix("use ")?.split('"').nth(1));
+        used.extend(names.map(|name| file.with_file_name(name).canonicalize().unwrap()));
+    }
+    let programs: Vec<_> = files.iter().filter(|file| !used.contains(&file.canonicalize().unwrap())).collect();
+    assert!(!programs.is_empty());
+    for file in programs {
+        let warnings: Vec<_> = Program::builder().file(file).check().unwrap().iter().map(ToString::to_string).collect();
+        assert!(warnings.is_empty(), "{}", warnings.join("\n"));
+    }
 }

@@ -106,9 +106,7 @@ fn for_sign(stop: &Stop<'_>) -> Option<String> {
         _ if is_comparison && stop.expects(Form::colon) => {
             format!("write `{before}: > 30`, with a colon before the comparison")
         }
-        _ if is_comparison && stop.before(1) == "and" || is_comparison && before == "and" => {
-            "name the attribute twice: `age: ?a > 30, age: ?a < 40`".to_owned()
-        }
+        _ if is_comparison && before == "and" => "name the attribute twice: `age: ?a > 30, age: ?a < 40`".to_owned(),
         _ if is_comparison && before.starts_with('?') => "a test starts with `if`".to_owned(),
         "=" if stop.expects(Form::relation) => "write `==` to compare".to_owned(),
         "=" if before.starts_with(is_follower) => format!("a variable starts with `?`: write `?{before}`"),

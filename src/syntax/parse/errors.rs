@@ -87,7 +87,7 @@ impl<'a> Stop<'a> {
             "“" | "”" | "‘" | "’" | "„" => format!("the curly quote `{}`", self.found.text),
             text if text.starts_with('"') => "a string".to_owned(),
             text if text.starts_with(|first: char| first.is_ascii_graphic() || is_follower(first)) => {
-                format!("`{text}`")
+                format!("`{text:.60}`")
             }
             text => format!("the character U+{:04X}", text.chars().next().map_or(0, u32::from)),
         };
@@ -213,7 +213,7 @@ pub(super) fn unclosed_string(text: &str, span: Span) -> Problem {
     let advice = if text.contains(['“', '”']) {
         "a curly quote does not end a string: write a straight `\"`"
     } else if text.matches('{').count() > text.matches('}').count()
-        || text.matches('"').count() % 2 == 0 && text.contains('{')
+        || text.matches('"').count().is_multiple_of(2) && text.contains('{')
     {
         "`{` starts an expression inside a string: close it with `}`, or write `\\{` for the brace itself"
     } else {

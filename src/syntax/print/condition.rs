@@ -16,7 +16,7 @@ impl Printer<'_> {
         // Tests wait for the pattern that can hold them; the second round prints any that none took.
         for may_wait in [true, false] {
             for place in 0..conditions.len() {
-                if !list.is_done(place) && !(may_wait && self.waits(&list, place)) {
+                if !(list.is_done(place) || may_wait && self.waits(&list, place)) {
                     self.condition(&mut list, place, &mut lines);
                 }
             }
