@@ -8,7 +8,7 @@ use crate::syntax::words::{self, ACTIONS, CONDITIONS, DECLARATIONS};
 const RULE_SHAPE: &str = "a rule is written `rule name { when CONDITIONS then ACTIONS }`";
 
 /// Signs from other languages, and what to write for each. The first that fits is used.
-const FOREIGN_SIGNS: [(&[&str], &str); 14] = [
+const FOREIGN_SIGNS: [(&[&str], &str); 15] = [
     (&["“", "”", "‘", "’", "„"], "a word processor curled it: write a straight `\"`"),
     (&["'", "`", "|"], "text goes in double quotes"),
     (&["=>", "-->", "->"], "write `then` between the conditions and the actions"),
@@ -22,6 +22,7 @@ const FOREIGN_SIGNS: [(&[&str], &str); 14] = [
     (&[";"], "nothing needs to end a line, and a comment starts with `#`"),
     (&["//", "/*"], "a comment starts with `#`"),
     (&["\u{200b}", "\u{200e}", "\u{200f}", "\u{2060}", "\u{feff}", "\u{ad}"], "this character is invisible: delete it"),
+    (&["\u{1b}"], "this starts a terminal's colour code: copy the text again without colours"),
     (&["+=", "-=", "++"], "write the new value out, as in `set ?c { n: ?n + 1 }`"),
 ];
 
