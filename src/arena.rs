@@ -133,8 +133,8 @@ impl<H: Handle, T> Arena<H, T> {
     }
 
     #[inline]
-    pub fn list(&self, head: H, next: impl Fn(&T) -> H) -> impl Iterator<Item = H> {
-        std::iter::successors(head.get(), move |&item| next(&self[item]).get())
+    pub fn list(&self, mut head: H, next: impl Fn(&T) -> H) -> impl Iterator<Item = H> {
+        std::iter::from_fn(move || head.get().inspect(|&item| head = next(&self[item])))
     }
 }
 

@@ -52,6 +52,12 @@ impl Engine {
         self.sync();
         let known = KnownRule::new(rule, provenance, &self.environment);
         let id = self.matcher.add_rule(&known.rule, &self.memory, &mut self.environment.context(&self.memory));
+        let rule = &known.rule;
+        let is_plain =
+            rule.level == Some(crate::program::Term::TOP) && rule.origins.is_empty() && known.priority.is_some();
+        if is_plain && rule.persistence == crate::program::Persistence::Lasting {
+            self.matcher.fires_by_recency(id, &self.memory, &mut self.environment.context(&self.memory));
+        }
         let may_add_rings = known.rule.persistence == crate::program::Persistence::Holding;
         let listed = Arc::make_mut(&mut self.rules).insert(known);
         debug_assert_eq!(id, listed);
@@ -64,7 +70,7 @@ impl Engine {
 
     /// What the rule was holding goes when matching next settles.
     pub fn remove_rule(&mut self, rule: RuleId) {
-        self.sync();
+        self.complete_matches();
         self.matcher.remove_rule(rule, &self.memory);
         Arc::make_mut(&mut self.rules).remove(rule);
         self.sync();

@@ -36,6 +36,8 @@ pub(crate) struct KnownRule {
     /// The same rule with its operands named: the one that is matched, fired and recorded.
     pub rule: Arc<Rule>,
     pub provenance: Provenance,
+    /// Its priority, unless that has to be computed.
+    pub priority: Option<Value>,
     pub specificity: Specificity,
     /// For each element: a hash of what the source calls it, and the object that it counts towards in recency.
     pub elements: Vec<(u64, Option<Variable>)>,
@@ -89,6 +91,7 @@ impl KnownRule {
         };
         Self {
             provenance,
+            priority: super::select::constant_priority(rule.priority.as_ref()),
             specificity: specificity(&rule),
             elements: rule.elements().map(|terms| (FxBuildHasher.hash_one(terms.map(text)), subject(terms))).collect(),
             aggregates: rule.conditions.iter().filter_map(aggregate).collect(),

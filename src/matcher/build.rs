@@ -8,9 +8,10 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 
 use super::Matcher;
+use super::extreme::Extreme;
 use super::network::{Node, NodeId, PortId, PortKind, Production, ROOT, RuleId};
 use super::plan::{Request, plan};
-use super::step::{Operand, Operation, Step};
+use super::step::{GateKind, Operand, Operation, Step};
 use super::tokens::{LEFT, NodeState, RIGHT, TokenId};
 use crate::arena::Handle;
 use crate::memory::working::WorkingMemory;
@@ -33,6 +34,8 @@ impl<'a> Request<'a> {
 impl Matcher {
     pub fn add_rule(&mut self, rule: &Arc<Rule>, memory: &WorkingMemory, context: &mut Context<'_>) -> RuleId {
         debug_assert!(!memory.has_changes());
+        self.catch_up(true, memory, context);
+
         let planned = plan(Request::of(rule, context.vocabulary));
         let mut path = Vec::with_capacity(planned.layout.spans.len());
         let tail = self.build(planned.factors, &mut path, memory, context);
@@ -54,12 +57,13 @@ impl Matcher {
         let network = Arc::make_mut(&mut self.network);
         let Some(production) = network.productions.get_mut(id.index()).and_then(Option::take) else { return };
         network.nodes[production.tail].rules.retain(|rule| *rule != id);
+        network.nodes[production.tail].is_lazy = false;
         self.each_token(production.tail, |matcher, token| matcher.state.end_match_of(id, token));
         self.release(production.tail, memory);
         self.remove_probes(id, memory);
     }
 
-    fn each_token(&mut self, node: NodeId, mut visit: impl FnMut(&mut Self, TokenId)) {
+    pub(super) fn each_token(&mut self, node: NodeId, mut visit: impl FnMut(&mut Self, TokenId)) {
         let mut next = self.state.nodes[node].first;
         while let Some(token) = next.get() {
             next = self.state.tokens[token].same_node.next;
@@ -133,8 +137,8 @@ impl Matcher {
                 self.connect_join(id, input, memory, context);
             }
             Operation::Cross(input) => self.connect_join(id, input, memory, context),
-            Operation::Gate { branches, .. } => {
-                self.build_branches(id, branches, memory, context);
+            Operation::Gate { branches, kind } => {
+                self.build_branches(id, kind, branches, memory, context);
                 self.connect_eager(id, memory, context);
             }
             Operation::Filter | Operation::Compute(_) | Operation::Open => self.connect_eager(id, memory, context),
@@ -154,6 +158,7 @@ impl Matcher {
     fn build_branches(
         &mut self,
         gate: NodeId,
+        kind: GateKind,
         branches: Vec<Vec<Step>>,
         memory: &WorkingMemory,
         context: &mut Context<'_>,
@@ -161,14 +166,19 @@ impl Matcher {
         let nesting = self.network.nodes[gate].nesting;
         let open = self.insert_node(Node { parent: gate, step: Operation::Open.into(), nesting, ..Node::default() });
         Arc::make_mut(&mut self.network).nodes[gate].open = open;
+        let needs_one_witness = branches.len() == 1 && !matches!(kind, GateKind::Aggregate(_));
         for steps in branches {
+            let extreme = Extreme::of(&steps).filter(|_| needs_one_witness);
             let length = steps.len() as u16;
             let end =
                 steps.into_iter().fold(gate, |node, step| self.node_for(node, step, nesting + 1, memory, context));
             let nodes = &mut Arc::make_mut(&mut self.network).nodes;
-            nodes[end].witness_of = length;
+            (nodes[end].witness_of, nodes[end].extreme) = (length, extreme);
             nodes[end].users += 1;
             nodes[gate].branch_ends.push(end);
+            if extreme.is_some() {
+                self.state.link_join(end, gate, LEFT);
+            }
         }
     }
 
@@ -274,6 +284,7 @@ impl Matcher {
         }
         network.nodes.free(id);
         self.state.nodes.free(id);
+        self.state.leaders.remove(&id);
         for (owner, port) in node.inputs().into_iter().zip([node.left_port, node.right_port]) {
             if port.is_some() && Arc::make_mut(&mut self.network).release_port(owner, port) {
                 self.each_token(owner, |matcher, token| matcher.leave_port(token, port));

@@ -19,7 +19,7 @@ pub(super) struct Cell {
     pub token: TokenId,
     /// The token that the gate lets through.
     open: TokenId,
-    witnesses: u32,
+    pub witnesses: u32,
     kind: GateKind,
     nesting: u16,
     undecided: bool,
@@ -190,6 +190,9 @@ impl Pass<'_, '_> {
     }
 
     fn decide(&mut self, id: CellId) {
+        if self.replace_witness(id) {
+            return self.state.reconsider(id);
+        }
         let cell = &mut self.state.cells[id];
         let (token, open, lost_a_witness) = (cell.token, cell.open, std::mem::take(&mut cell.lost_a_witness));
         let (passes, value) = match cell.kind {
@@ -220,6 +223,16 @@ impl Pass<'_, '_> {
                 value.map_or((Content::Nothing, 0), |value| (Content::Value, self.state.values.insert(value).0));
             self.state.cells[id].open = self.offer(node, token, content, right).unwrap_or_default();
         }
+    }
+
+    /// Looks for another witness, if the cell keeps only one and has lost it.
+    #[inline]
+    fn replace_witness(&mut self, id: CellId) -> bool {
+        let Cell { token, lost_a_witness: true, witnesses: 0, .. } = self.state.cells[id] else { return false };
+        let nodes = &self.network.nodes;
+        let mut joins =
+            nodes[self.state.tokens[token].node].branch_ends.iter().filter_map(|&end| Some((end, nodes[end].extreme?)));
+        joins.any(|(join, extreme)| self.seek_witness(join, extreme, token))
     }
 
     /// Reports the matches that rest on this token, whose reason for holding has changed.

@@ -153,9 +153,11 @@ impl Matcher {
 
     /// What each step of a match has on its right.
     #[inline]
-    pub(super) fn rights(&self, mut product: TokenId, factors: &[u16]) -> SmallVec<[u32; 32]> {
+    pub(super) fn rights(&self, mut product: TokenId, factors: &[u16]) -> SmallVec<[u32; 16]> {
         let tokens = &self.state.tokens;
-        let mut rights = SmallVec::from_elem(0, factors.iter().map(|&steps| usize::from(steps)).sum());
+        let steps = factors.iter().map(|&steps| usize::from(steps)).sum();
+        let mut rights =
+            if steps <= 16 { SmallVec::from_buf_and_len([0; 16], steps) } else { SmallVec::from_elem(0, steps) };
         let mut places = rights.iter_mut().rev();
         for (factor, &steps) in factors.iter().enumerate().rev() {
             let mut token = product;
@@ -189,8 +191,8 @@ impl Matcher {
     ) {
         let Some(production) = self.network.production(found.rule) else { return elements.extend(self.pinned(found)) };
         let layout = &production.layout;
-        let rights = self.rights(self.token_of(found), &layout.factors);
-        bindings.extend(layout.variables.iter().map(|&source| self.value(source, &rights, memory)));
+        let rights = &*self.rights(self.token_of(found), &layout.factors);
+        bindings.extend(layout.variables.iter().map(|&source| self.value(source, rights, memory)));
         let element = |(step, field): (u16, _)| self.state.element(rights[usize::from(step)], field);
         elements.extend(layout.elements.iter().map(|place| place.map_or(ElementId::NONE, element)));
     }

@@ -18,8 +18,10 @@
 //! [`Network`] is what the rules compile to, and is shared between agents. Everything else here is one agent's state.
 
 mod build;
+mod extreme;
 mod fault;
 mod gate;
+mod lazy;
 mod matches;
 mod network;
 mod pin;
@@ -89,6 +91,7 @@ impl Matcher {
         for &element in &memory.removed {
             pass.remove_element(element);
         }
+        pass.state.forget_put_off();
         // New tokens wait until every element is in: then they see the whole batch, and nothing twice.
         for &element in memory.added.iter().filter(|&&element| memory[element].alive) {
             pass.add_element(element);

@@ -45,6 +45,11 @@ pub(super) struct Node {
     pub branch_ends: Vec<NodeId>,
     /// Its place in its parent's `eager`.
     pub place: u32,
+    /// For a join in a gate that needs only one witness.
+    pub extreme: Option<super::extreme::Extreme>,
+    /// Whether this product may be put off, and whether this is the right-hand factor of one that may.
+    pub is_lazy: bool,
+    pub notes_newest: bool,
     pub users: u32,
     pub hash: u64,
 }

@@ -68,11 +68,19 @@ impl Pass<'_, '_> {
     /// Extends a token by an element, in each child of the port that wants it, or in `only` that one.
     #[inline]
     fn follow(&mut self, port: &Port, token: TokenId, element: ElementId, only: Option<NodeId>) {
-        let by_value = if port.by_value.is_empty() { None } else { port.by_value.get(&self.memory[element].value) };
-        for children in [Some(&port.any_value), by_value].into_iter().flatten() {
-            for &child in children.iter().filter(|&&child| only.is_none_or(|only| only == child)) {
-                self.offer(child, token, Content::Element, element.0);
+        let memory = self.memory;
+        let mut extend = |children: &[NodeId]| {
+            for &child in children {
+                if only.is_none_or(|only| only == child) {
+                    self.offer(child, token, Content::Element, element.0);
+                }
             }
+        };
+        extend(&port.any_value);
+        if !port.by_value.is_empty()
+            && let Some(children) = port.by_value.get(&memory[element].value)
+        {
+            extend(children);
         }
     }
 
@@ -144,7 +152,7 @@ impl Pass<'_, '_> {
     fn activate(&mut self, token: TokenId) {
         let id = self.state.tokens[token].node;
         let (node, state) = (&self.network.nodes[id], &mut self.state.nodes[id]);
-        let has_joins = state.linked != [NodeId::NONE; 2];
+        let has_joins = state.linked[LEFT].is_some() || state.linked[RIGHT].is_some();
         state.count += 1;
         state.made += 1;
         let head = std::mem::replace(&mut state.first, token);
@@ -157,6 +165,9 @@ impl Pass<'_, '_> {
         }
         for &child in &node.eager {
             self.extend(child, token);
+        }
+        if node.notes_newest {
+            self.note_newest(token);
         }
         if has_joins {
             self.tell_joins(id, token, LEFT);
@@ -245,11 +256,19 @@ impl Pass<'_, '_> {
         let mut next = self.state.nodes[node].linked[side];
         while let Some(join) = next.get() {
             next = self.state.nodes[join].links[side].next;
+            if let Some(extreme) = self.network.nodes[join].extreme {
+                if side == LEFT {
+                    _ = self.seek_witness(join, extreme, token)
+                } else {
+                    self.offer_witness(join, extreme, token)
+                }
+                continue;
+            }
             let other = self.network.nodes[join].inputs()[1 - side];
             self.state.link_join(join, other, 1 - side);
             if self.state.nodes[other].count == 0 {
                 self.state.unlink_join(join, node, side);
-            } else {
+            } else if side == RIGHT || !self.put_off(join, token) {
                 // A token that is both inputs of a join meets itself once, from the right.
                 self.join(join, token, side, if side == LEFT { token } else { TokenId::NONE });
             }
@@ -265,13 +284,12 @@ impl Pass<'_, '_> {
         {
             let (own, theirs, port) =
                 if side == LEFT { (left, right, node.right_port) } else { (right, left, node.left_port) };
-            let values: smallvec::SmallVec<[Value; 4]> =
-                own.iter().map(|&location| self.state.read(token, location, memory)).collect();
-            let key = values.iter().map(|value| value.digest()).fold(u64::from(port.0) << 40, mix);
+            let key = self.join_key(port, token, own);
             let mut cursor = self.state.table.start(key);
             while let Some((found, other)) = self.state.table.advance(key, &mut cursor) {
-                let agrees = |(&value, &location)| self.state.read(other, location, memory) == value;
-                if found == port && other != except && values.iter().zip(theirs).all(agrees) {
+                let agrees =
+                    |(&own, &theirs)| self.state.read(other, theirs, memory) == self.state.read(token, own, memory);
+                if found == port && other != except && own.iter().zip(theirs).all(agrees) {
                     self.offer(id, pair(other).0, Content::Joined, pair(other).1.0);
                 }
             }

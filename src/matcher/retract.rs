@@ -15,9 +15,13 @@ impl Pass<'_, '_> {
         let followers = note.tokens;
         if std::mem::take(&mut note.in_views) && !self.network.shapes.is_empty() {
             let rows = state.tokens.list(state.rows_of.get(row_object(self.memory, id)), |token| token.same_right.next);
-            state.doomed.extend(rows.filter(|&row| state.rows[RowId(state.tokens[row].right)].contains(&id)));
+            for row in
+                rows.filter(|&row| state.rows[RowId(state.tokens[row].right)].iter().any(|&element| element == id))
+            {
+                state.doomed.push(row);
+            }
         }
-        state.doomed.extend(state.tokens.list(followers, |token| token.same_right.next));
+        state.doom_same_right(followers);
         state.delete_doomed(self.network, self.memory);
     }
 }
@@ -33,6 +37,14 @@ impl State {
     pub fn delete(&mut self, token: TokenId, network: &Network, memory: &WorkingMemory) {
         self.doomed.push(token);
         self.delete_doomed(network, memory);
+        self.forget_put_off();
+    }
+
+    #[inline]
+    fn doom_same_right(&mut self, first: TokenId) {
+        for token in self.tokens.list(first, |token| token.same_right.next) {
+            self.doomed.push(token);
+        }
     }
 
     /// Nothing is allocated meanwhile, so a deleted token's links stay readable until the end.
@@ -68,8 +80,10 @@ impl State {
             entries = self.table.remove(entries);
         }
         self.end_matches(matches);
-        self.doomed.extend(self.tokens.list(children, |token| token.siblings.next));
-        self.doomed.extend(self.tokens.list(joined, |token| token.same_right.next));
+        for child in self.tokens.list(children, |token| token.siblings.next) {
+            self.doomed.push(child);
+        }
+        self.doom_same_right(joined);
         self.tokens.free(id);
     }
 

@@ -96,6 +96,11 @@ pub(super) struct State {
     /// Cells whose sum has overflowed at some time.
     pub overflowed_sums: Vec<CellId>,
     pub overflowed: bool,
+    pub draft_row: Vec<ElementId>,
+    pub leaders: super::extreme::AllLeaders,
+    pub put_off: Vec<super::lazy::PutOff>,
+    pub may_put_off: bool,
+    pub newest: crate::arena::Column<TokenId, crate::memory::working::Tag>,
 }
 
 impl State {

@@ -3,16 +3,17 @@
 //! Views that name the same attributes of a kind share a *shape*, which finds them by a hash of their constants. So an
 //! object is read once for each shape, however many rules differ only in the values that they want.
 
+use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Pass;
 use super::network::NodeId;
 use super::retract::row_object;
 use super::step::{Owners, View};
-use super::tokens::{Content, Row, TokenId};
-use crate::arena::Handle;
-use crate::memory::working::{Attribute, ElementId, Place};
+use super::tokens::{Content, TokenId};
+use crate::arena::{Handle, mix};
+use crate::memory::working::{Attribute, ElementId, Place, WorkingMemory};
 use crate::value::{ObjectId, Symbol, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -26,13 +27,25 @@ struct Shape {
     owners: Owners,
     attributes: Vec<Attribute>,
     constant_count: usize,
-    views: FxHashMap<SmallVec<[Value; 2]>, SmallVec<[NodeId; 2]>>,
+    views: HashTable<Wanted>,
+}
+
+/// The views that want these constants.
+#[derive(Clone, Debug)]
+struct Wanted {
+    constants: SmallVec<[Value; 2]>,
+    nodes: SmallVec<[NodeId; 2]>,
+}
+
+#[inline]
+fn hash(constants: impl Iterator<Item = Value>) -> u64 {
+    constants.map(Value::digest).fold(0, mix)
 }
 
 impl Shape {
     fn of(view: &View) -> Self {
         let attributes = view.attributes.iter().copied().map(Attribute::of).collect();
-        Self { owners: view.owners, attributes, constant_count: view.constants.len(), views: FxHashMap::default() }
+        Self { owners: view.owners, attributes, constant_count: view.constants.len(), views: HashTable::new() }
     }
 
     fn fits(&self, view: &View) -> bool {
@@ -41,7 +54,22 @@ impl Shape {
     }
 
     fn add(&mut self, view: &View, node: NodeId) {
-        self.views.entry(view.constants.clone()).or_default().push(node);
+        let fresh = || Wanted { constants: view.constants.clone(), nodes: SmallVec::new() };
+        self.entry(view).or_insert_with(fresh).get_mut().nodes.push(node);
+    }
+
+    fn entry(&mut self, view: &View) -> hashbrown::hash_table::Entry<'_, Wanted> {
+        let hash_of = |wanted: &Wanted| hash(wanted.constants.iter().copied());
+        self.views.entry(hash(view.constants.iter().copied()), |wanted| wanted.constants == view.constants, hash_of)
+    }
+
+    #[inline]
+    fn views_for(&self, elements: &[ElementId], memory: &WorkingMemory) -> Option<&[NodeId]> {
+        let values = || elements.iter().map(|&element| memory[element].value);
+        let wanted = self.views.find(hash(values()), |wanted| {
+            values().zip(&wanted.constants).all(|(value, &constant)| value == constant)
+        })?;
+        Some(&wanted.nodes)
     }
 }
 
@@ -63,10 +91,11 @@ impl Shapes {
     pub fn remove(&mut self, view: &View, node: NodeId) {
         let Some(shapes) = self.by_kind.get_mut(&Attribute::of(view.kind)) else { return };
         for shape in shapes.iter_mut().filter(|shape| shape.fits(view)) {
-            let nodes = shape.views.entry(view.constants.clone()).or_default();
-            nodes.retain(|other| *other != node);
-            if nodes.is_empty() {
-                shape.views.remove(&view.constants);
+            if let hashbrown::hash_table::Entry::Occupied(mut wanted) = shape.entry(view) {
+                wanted.get_mut().nodes.retain(|other| *other != node);
+                if wanted.get().nodes.is_empty() {
+                    wanted.remove();
+                }
             }
         }
         shapes.retain(|shape| !shape.views.is_empty());
@@ -126,48 +155,57 @@ impl Pass<'_, '_> {
             Owners::Anything => true,
         };
         if fits {
-            self.complete_row(shape, row_object(self.memory, mount), &mut smallvec![mount], newcomer, &[]);
+            let mut row = std::mem::take(&mut self.state.draft_row);
+            row.clear();
+            row.push(mount);
+            self.complete_row(shape, row_object(self.memory, mount), &mut row, newcomer, &[]);
+            self.state.draft_row = row;
         }
     }
 
-    /// Tries each value of the next attribute. `views` are those that want the constants, once these are chosen.
+    /// Fills in the remaining attributes, branching where one has several values.
+    /// `views` are those that want the constants, once these are chosen.
     fn complete_row<'s>(
         &mut self,
         shape: &'s Shape,
         object: Place,
-        row: &mut Row,
+        row: &mut Vec<ElementId>,
         newcomer: Option<Newcomer>,
         mut views: &'s [NodeId],
     ) {
-        let (memory, column) = (self.memory, row.len() - 1);
-        if column == shape.constant_count {
-            let constants: SmallVec<[Value; 2]> = row[1..].iter().map(|&element| memory[element].value).collect();
-            let Some(found) = shape.views.get(&constants) else { return };
-            views = found;
-        }
-        let Some(&attribute) = shape.attributes.get(column) else {
-            return views.iter().for_each(|&view| self.offer_row(view, object, row));
-        };
-        let mut choose = |pass: &mut Self, element| {
-            row.push(element);
-            pass.complete_row(shape, object, row, newcomer, views);
-            row.pop();
-        };
-        if let Some(newcomer) = newcomer.filter(|newcomer| newcomer.column == column) {
-            return choose(self, newcomer.element);
-        }
-        let repeated = newcomer.filter(|newcomer| newcomer.column < column).map(|newcomer| newcomer.element);
-        for element in memory.slot(object, attribute) {
-            if self.state.notes.get(element).in_views || Some(element) == repeated {
-                choose(self, element);
+        let memory = self.memory;
+        loop {
+            let column = row.len() - 1;
+            if column == shape.constant_count {
+                let Some(found) = shape.views_for(&row[1..], memory) else { return };
+                views = found;
             }
+            let Some(&attribute) = shape.attributes.get(column) else { break };
+            if let Some(newcomer) = newcomer.filter(|newcomer| newcomer.column == column) {
+                row.push(newcomer.element);
+                continue;
+            }
+            let repeated = newcomer.filter(|newcomer| newcomer.column < column).map(|newcomer| newcomer.element);
+            let mut last = None;
+            for element in memory.slot(object, attribute) {
+                if (self.state.notes.get(element).in_views || Some(element) == repeated)
+                    && let Some(earlier) = last.replace(element)
+                {
+                    row.push(earlier);
+                    self.complete_row(shape, object, row, newcomer, views);
+                    row.truncate(column + 1);
+                }
+            }
+            let Some(last) = last else { return };
+            row.push(last);
         }
+        views.iter().for_each(|&view| self.offer_row(view, object, row));
     }
 
-    fn offer_row(&mut self, view: NodeId, object: Place, row: &Row) {
+    fn offer_row(&mut self, view: NodeId, object: Place, row: &[ElementId]) {
         let stored = self.state.rows.reuse();
         self.state.rows[stored].clear();
-        self.state.rows[stored].extend_from_slice(row);
+        row.iter().for_each(|&element| self.state.rows[stored].push(element));
         let Some(token) = self.offer(view, TokenId::NONE, Content::Row, stored.0) else {
             return self.state.rows.free(stored);
         };

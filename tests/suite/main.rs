@@ -9,6 +9,7 @@ mod experiment;
 mod language;
 mod matching;
 mod memory_file;
+mod matching;
 mod model_tests;
 mod models;
 mod pitcher;

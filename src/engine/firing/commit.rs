@@ -123,13 +123,13 @@ impl Engine {
                 match effect.change {
                     Change::Remove(triple) => self.ledger.reject(triple, &mut self.memory),
                     Change::Set(object, attribute, ref values) => {
-                        let old = self
-                            .memory
-                            .slot(object, attribute)
-                            .filter(|&element| !values.contains(&self.memory[element].value));
-                        old.collect::<SmallVec<[ElementId; 4]>>()
-                            .into_iter()
-                            .for_each(|element| self.ledger.withdraw(element, &mut self.memory));
+                        let mut next = self.memory.slot(object, attribute).next();
+                        while let Some(element) = next {
+                            next = self.memory.older_in_slot(element);
+                            if !values.contains(&self.memory[element].value) {
+                                self.ledger.withdraw(element, &mut self.memory);
+                            }
+                        }
                     }
                     _ => {}
                 }

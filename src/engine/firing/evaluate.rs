@@ -144,7 +144,10 @@ impl Actor<'_> {
             },
             ActionKind::Set { object, attribute, values } => {
                 let (object, attribute) = (self.object(*object)?, self.value(attribute)?);
-                let values = values.iter().map(|value| self.value(value)).collect::<Outcome<_>>()?;
+                let values = match values.as_slice() {
+                    [only] => SmallVec::from_buf([self.value(only)?]),
+                    several => several.iter().map(|value| self.value(value)).collect::<Outcome<_>>()?,
+                };
                 Change::Set(object, self.memory.intern_attribute(attribute), values)
             }
             ActionKind::Discard(object) => Change::Discard(self.object(*object)?),

@@ -1,7 +1,7 @@
 //! The order in which lasting rules fire. It is worked out as late as possible: most matches end before their turn.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
@@ -48,8 +48,8 @@ struct Ranked(Rank, MatchRef);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Agenda {
-    /// Matches that have not been ranked, by what their rule alone says of their rank.
-    unranked: BTreeMap<(Priority, Specificity), Vec<MatchRef>>,
+    /// Matches that have not been ranked, by what their rule alone says of their rank, the highest first.
+    unranked: Vec<((Priority, Specificity), Vec<MatchRef>)>,
     /// Those whose priority has to be computed.
     unprioritised: Vec<MatchRef>,
     ranked: BinaryHeap<Ranked>,
@@ -57,7 +57,7 @@ pub(super) struct Agenda {
     tidy_size: usize,
 }
 
-fn constant_priority(priority: Option<&Expr>) -> Option<Value> {
+pub(in crate::engine) fn constant_priority(priority: Option<&Expr>) -> Option<Value> {
     match priority {
         None => Some(Value::Int(0)),
         Some(Expr::Term(Term::Constant(value))) => value.as_float().map(|_| *value),
@@ -71,8 +71,8 @@ fn constant_priority(priority: Option<&Expr>) -> Option<Value> {
 impl Agenda {
     #[inline]
     pub fn add(&mut self, matched: MatchRef, known: &KnownRule, matcher: &Matcher) {
-        let waiting = match constant_priority(known.rule.priority.as_ref()) {
-            Some(priority) => self.unranked.entry((Priority(priority), known.specificity)).or_default(),
+        let waiting = match known.priority {
+            Some(priority) => self.class((Priority(priority), known.specificity)),
             None => &mut self.unprioritised,
         };
         if waiting.len() == waiting.capacity() && waiting.len() >= 64 {
@@ -82,6 +82,16 @@ impl Agenda {
         waiting.push(matched);
     }
 
+    #[inline]
+    fn class(&mut self, class: (Priority, Specificity)) -> &mut Vec<MatchRef> {
+        let place = self.unranked.binary_search_by(|(other, _)| class.cmp(other)).unwrap_or_else(|place| {
+            self.unranked.insert(place, (class, Vec::new()));
+            place
+        });
+        &mut self.unranked[place].1
+    }
+
+    #[inline]
     fn tidy(&mut self, matcher: &Matcher) {
         if self.ranked.len() > 2 * self.tidy_size + 64 {
             self.ranked.retain(|ranked| matcher.is_ready(ranked.1));
@@ -96,13 +106,18 @@ impl Agenda {
 impl Engine {
     /// The lasting match that would fire next at this level. It stays on the agenda until it is marked.
     pub(super) fn first_on_agenda(&mut self, level: Level) -> Result<Option<MatchRef>, Stop> {
+        if level == 0 && self.matcher.has_put_off() {
+            self.matcher.catch_up(false, &self.memory, &mut self.environment.context(&self.memory));
+            self.sync();
+            self.check_size()?;
+        }
         while let Some(matched) = self.goal(level).select.agenda.unprioritised.pop() {
             self.rank_onto_agenda(level, matched)?;
         }
         let (agenda, matcher) = (&mut self.goals[level as usize].select.agenda, &self.matcher);
         agenda.tidy(matcher);
         let to_beat = agenda.ranked.peek().map(|first| (first.0.priority, first.0.specificity));
-        let contenders = agenda.unranked.iter_mut().rev().take_while(|(class, _)| Some(**class) >= to_beat);
+        let contenders = agenda.unranked.iter_mut().take_while(|(class, _)| Some(*class) >= to_beat);
         let best_class = contenders.filter(|(_, waiting)| !waiting.is_empty()).find_map(|(class, waiting)| {
             waiting.retain(|&matched| matcher.is_ready(matched));
             (!waiting.is_empty()).then_some((*class, waiting))
@@ -112,13 +127,13 @@ impl Engine {
             Some((class, waiting)) => {
                 let mut waiting = std::mem::take(waiting);
                 waiting.drain(..).try_for_each(|matched| self.rank_onto_agenda(level, matched))?;
-                self.goal(level).select.agenda.unranked.insert(class, waiting);
+                *self.goal(level).select.agenda.class(class) = waiting;
             }
             None => {}
         }
         let agenda = &mut self.goal(level).select.agenda;
         if agenda.unranked.len() > 32 {
-            agenda.unranked.retain(|_, waiting| !waiting.is_empty());
+            agenda.unranked.retain(|(_, waiting)| !waiting.is_empty());
         }
         Ok(agenda.ranked.peek().map(|first| first.1))
     }

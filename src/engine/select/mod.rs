@@ -6,6 +6,7 @@ mod impasse;
 mod settle;
 
 pub(crate) use agenda::Rank;
+pub(super) use agenda::constant_priority;
 
 use super::{Engine, Stop};
 use crate::matcher::{Mark, MatchRef};
@@ -161,7 +162,17 @@ impl Engine {
         lessons.into_iter().for_each(|event| self.emit(level, |_| event));
         self.end_wave();
         self.select.changes += 1;
+        self.matcher.allow_putting_off(self.select.ghosts.is_empty());
+        self.sync();
+        self.matcher.allow_putting_off(false);
         Ok(true)
+    }
+
+    /// Makes the matches that have been put off, for those who want to see them all.
+    pub(crate) fn complete_matches(&mut self) {
+        self.sync();
+        self.matcher.catch_up(true, &self.memory, &mut self.environment.context(&self.memory));
+        self.sync();
     }
 
     /// Sorts the matcher's news.

@@ -215,9 +215,11 @@ impl Engine {
     /// Keeps each operator's total where `score of` can match it. Says whether any changed.
     #[inline]
     fn refresh_scores(&mut self) -> bool {
+        if !self.rules.tests.score {
+            return false;
+        }
         let before = self.memory.now();
-        for level in (0..=self.bottom()).filter(|_| self.rules.tests.score).collect::<smallvec::SmallVec<[Level; 4]>>()
-        {
+        for level in 0..=self.bottom() {
             let revision = self.ledger.revision(level);
             if std::mem::replace(&mut self.goal(level).select.scored, revision) != revision {
                 self.scores(level).into_iter().for_each(|(operator, total)| self.post_score(level, operator, total));

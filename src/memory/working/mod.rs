@@ -266,7 +266,12 @@ impl WorkingMemory {
 
     #[inline]
     fn slot_index(&self, object: Place, attribute: Attribute) -> Result<usize, usize> {
-        self.objects[object].slots.binary_search_by_key(&attribute, |slot| slot.attribute)
+        let slots = self.objects[object].slots.as_slice();
+        let index = match slots.len() {
+            ..=16 => slots.iter().take_while(|slot| slot.attribute < attribute).count(),
+            _ => slots.partition_point(|slot| slot.attribute < attribute),
+        };
+        if slots.get(index).is_some_and(|slot| slot.attribute == attribute) { Ok(index) } else { Err(index) }
     }
 
     #[inline]
@@ -283,6 +288,11 @@ impl WorkingMemory {
     pub fn slot(&self, object: Place, attribute: Attribute) -> impl Iterator<Item = ElementId> {
         let newest = self.slot_of(object, attribute).map_or(ElementId::NONE, |slot| slot.newest);
         self.elements.list(newest, |element| element.in_slot.next)
+    }
+
+    #[inline]
+    pub fn older_in_slot(&self, element: ElementId) -> Option<ElementId> {
+        self[element].in_slot.next.get()
     }
 
     pub fn first_value(&self, object: Place, attribute: Symbol) -> Option<Value> {
@@ -349,7 +359,11 @@ impl WorkingMemory {
             to_value: Links::default(),
         });
         let index = self.slot_index(object, attribute).unwrap_or_else(|index| {
-            self.objects[object].slots.insert(index, Slot { attribute, newest: ElementId::NONE, count: 0 });
+            let slots = &mut self.objects[object].slots;
+            slots.push(Slot { attribute, newest: ElementId::NONE, count: 0 });
+            // Swapping beats a call to `memmove` for the few slots that an object has.
+            let slots = slots.as_mut_slice();
+            (index + 1..slots.len()).rev().for_each(|place| slots.swap(place - 1, place));
             index
         });
         let slot = &mut self.objects[object].slots[index];
@@ -389,7 +403,12 @@ impl WorkingMemory {
             }
         }
         if slot.count == 0 {
-            self.objects[object].slots.remove(index);
+            let slots = &mut self.objects[object].slots;
+            if index + 1 == slots.len() {
+                slots.pop()
+            } else {
+                Some(slots.remove(index))
+            };
         }
         self.unlink_from_value(id);
         self.removed.push(id);
