@@ -24,8 +24,8 @@ mod text;
 mod value;
 
 pub use agent::{
-    Agent, Cue, Episode, FactId, Frame, LearnedRule, LoadError, Operator, Preference, Program, ProgramBuilder,
-    Recollection, format_source,
+    Agent, Cue, Episode, FactId, Frame, LearnedRule, LoadError, Operator, Preference, Profile, Program, ProgramBuilder,
+    Recollection, RuleCost, format_source,
 };
 pub use data::{Data, DataFile, DecimalMark};
 pub use engine::{Counts, Event, EventKind, Impasse, Stop};

@@ -5,6 +5,7 @@ mod format;
 mod inspect;
 mod language;
 mod memories;
+mod profile;
 mod program;
 
 use std::fmt;
@@ -15,6 +16,7 @@ pub use change::FactId;
 pub use format::format_source;
 pub use inspect::{LearnedRule, Operator, Preference};
 pub use memories::{Cue, Episode, Frame, Recollection};
+pub use profile::{Profile, RuleCost};
 pub use program::{LoadError, Program, ProgramBuilder};
 
 use crate::engine::{Counts, Engine, Event, Stop};

@@ -27,6 +27,10 @@ pub(super) struct Arguments {
     #[arg(long)]
     trace: bool,
 
+    /// Show firings, matches and time by rule, on standard error
+    #[arg(long)]
+    profile: bool,
+
     /// Learn from neither episodes nor subgoals
     #[arg(long)]
     no_learn: bool,
@@ -36,7 +40,7 @@ pub(super) struct Arguments {
     #[arg(conflicts_with = "memory")]
     trial: u32,
 
-    /// Write the rules learned in this run to a file
+    /// Write the rules learned in this run to a file, or add them to it if the program includes it
     #[arg(long, value_name = "FILE")]
     save_learned: Option<PathBuf>,
 
@@ -110,6 +114,9 @@ fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError
         earlier => program.agent_after(earlier, arguments.seed),
     };
     agent.set_learning(!arguments.no_learn);
+    if arguments.profile {
+        agent.start_profiling();
+    }
     let memory = arguments.memory.as_ref().map(|path| open_memory(path, &mut agent, arguments)).transpose();
     let memory = memory.map_err(crate::Diagnostic::error)?;
     agent.interrupt_when(console::interrupt_flag());
@@ -149,10 +156,16 @@ fn run_agent(
     if arguments.trace {
         console::note(format_args!("{:<8} {}", "stop", stop.name()));
     }
+    if arguments.profile {
+        let profile = agent.profile();
+        console::note(format_args!("{profile}\n"));
+        console::show(profile.rules.iter().filter_map(|cost| cost.explosion.as_ref()).take(5));
+    }
     if arguments.json || arguments.save_learned.is_some() {
         summary.learned = agent.learned().into_iter().map(|rule| rule.source).collect();
     }
-    let saved = arguments.save_learned.as_ref().map_or(Status::Success, |path| save_learned(path, &summary.learned));
+    let saved =
+        arguments.save_learned.as_ref().map_or(Status::Success, |path| save_learned(path, &agent, &summary.learned));
     let remembered = memory.map_or(Ok(()), |mut memory| memory.save(&agent).map_err(|error| error.to_string()));
     let saved = first_failure(remembered.map_or_else(console::fail, |()| Status::Success), saved);
     // The process is about to end, and freeing a large memory piece by piece takes a while.
@@ -195,7 +208,16 @@ pub(super) fn indented(event: &Event) -> String {
     format!("{margin}{}", event.to_string().replace('\n', &format!("\n{margin}")))
 }
 
-fn save_learned(path: &Path, rules: &[String]) -> Status {
-    let text: Vec<String> = rules.iter().map(|rule| format!("{}\n", rule.trim_end())).collect();
-    text::write(path, text.join("\n").as_bytes()).map_or_else(console::fail, |()| Status::Success)
+/// A file that is part of the program keeps what it has, so that runs can add to one file of learned rules.
+fn save_learned(path: &Path, agent: &Agent, rules: &[String]) -> Status {
+    let sources: Vec<&str> = agent.engine.environment.vocabulary.sources.names().collect();
+    let is_loaded = text::check_distinct(path, &sources).is_err();
+    if is_loaded && rules.is_empty() {
+        return Status::Success;
+    }
+    let written = is_loaded.then(|| text::read(path, usize::MAX >> 1)).transpose().and_then(|kept| {
+        let parts = kept.iter().chain(rules).map(|part| part.trim_end()).filter(|part| !part.is_empty());
+        text::write(path, parts.map(|part| format!("{part}\n")).collect::<Vec<_>>().join("\n").as_bytes())
+    });
+    written.map_or_else(console::fail, |()| Status::Success)
 }

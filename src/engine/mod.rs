@@ -120,6 +120,8 @@ pub(crate) struct Engine {
     pub outbox: Outbox,
     pub counts: Counts,
     pub firings_by_rule: Column<RuleId, u64>,
+    /// `None` unless the run is being profiled.
+    pub firing_times: Option<Column<RuleId, std::time::Duration>>,
     pub learning: learning::State,
     printer: Printer,
     wave: firing::Wave,
@@ -148,6 +150,7 @@ impl Engine {
             outbox: Outbox::default(),
             counts: Counts::default(),
             firings_by_rule: Column::default(),
+            firing_times: None,
             learning: learning::State::default(),
             printer,
             wave: firing::Wave::default(),
@@ -189,7 +192,14 @@ impl Engine {
     }
 
     /// Shows the matcher working memory's changes, and queues the matches that they make and end.
+    #[inline]
     fn sync(&mut self) {
+        if self.memory.has_changes() || self.matcher.has_news() {
+            self.take_in_changes();
+        }
+    }
+
+    fn take_in_changes(&mut self) {
         if self.memory.has_changes() {
             self.ledger.forget_removed(&mut self.memory);
             self.note_undermined_subgoal();

@@ -67,7 +67,9 @@ pub(crate) struct Tests {
 
 impl KnownRule {
     pub fn new(source: Rule, provenance: Provenance, environment: &Environment) -> Self {
-        let named = name_operands(&source);
+        // Nothing is recorded at the top level.
+        let is_recorded = source.level != Some(Term::TOP);
+        let named = is_recorded.then(|| name_operands(&source)).flatten();
         let source = Arc::new(source);
         let rule = named.map_or_else(|| Arc::clone(&source), Arc::new);
         let text = |term: Term| match term {
@@ -102,7 +104,7 @@ impl KnownRule {
                 .any(|action| matches!(&action.kind, ActionKind::Let(_, expr) if copied(expr).is_some())),
             name_hash: mix(0, FxBuildHasher.hash_one(&rule.name)),
             tests: Tests::of(&rule),
-            bar: bar(&rule, environment),
+            bar: is_recorded.then(|| bar(&rule, environment)).flatten(),
             states,
             source,
             rule,

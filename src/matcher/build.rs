@@ -37,16 +37,24 @@ impl Matcher {
         self.catch_up(true, memory, context);
 
         let planned = plan(Request::of(rule, context.vocabulary));
-        let mut path = Vec::with_capacity(planned.layout.spans.len());
+        let mut path = Vec::with_capacity(planned.spans.len());
         let tail = self.build(planned.factors, &mut path, memory, context);
         let network = Arc::make_mut(&mut self.network);
         let id = RuleId::at(network.productions.len());
-        network.productions.push(Some(Arc::new(Production {
-            rule: Arc::clone(rule),
-            tail,
-            path,
-            layout: planned.layout,
-        })));
+        // Layouts that bind 2 and 2.0 are equal, but would print differently.
+        let has_numbers = planned
+            .layout
+            .variables
+            .iter()
+            .any(|source| matches!(source, super::plan::Source::Constant(value) if value.as_float().is_some()));
+        let layout = network
+            .layouts
+            .get(&planned.layout)
+            .filter(|_| !has_numbers)
+            .cloned()
+            .unwrap_or_else(|| Arc::new(planned.layout));
+        network.layouts.insert(Arc::clone(&layout));
+        network.productions.push(Some(Production { rule: Arc::clone(rule), tail, path, layout, spans: planned.spans }));
         network.nodes[tail].rules.push(id);
         self.each_token(tail, |matcher, token| matcher.state.add_match(id, token));
         self.probe_if_failing(id, memory, context);
@@ -115,7 +123,14 @@ impl Matcher {
             return shared;
         }
         let operation = step.operation.clone();
-        let id = self.insert_node(Node { parent, step, nesting, hash, ..Node::default() });
+        let id = self.insert_node(Node {
+            parent,
+            has_checks: !step.checks.is_empty(),
+            step,
+            nesting,
+            hash,
+            ..Node::default()
+        });
         let network = Arc::make_mut(&mut self.network);
         network.by_step.insert_unique(hash, id, |&node| network.nodes[node].hash);
         match operation {
@@ -166,7 +181,7 @@ impl Matcher {
         let nesting = self.network.nodes[gate].nesting;
         let open = self.insert_node(Node { parent: gate, step: Operation::Open.into(), nesting, ..Node::default() });
         Arc::make_mut(&mut self.network).nodes[gate].open = open;
-        let needs_one_witness = branches.len() == 1 && !matches!(kind, GateKind::Aggregate(_));
+        let needs_one_witness = kind == GateKind::Absent;
         for steps in branches {
             let extreme = Extreme::of(&steps).filter(|_| needs_one_witness);
             let length = steps.len() as u16;

@@ -1,4 +1,4 @@
-//! Gates that ask whether any row beats a value, as `not bid { amount: > ?mine }` does.
+//! Negations that ask whether any row beats a value, as `not bid { amount: > ?mine }` does.
 //!
 //! Counting every witness would take time and memory in the square of the rows. One witness is enough, and the most
 //! extreme row is the one that will stay a witness longest. A new row has to be shown only to the cells without any.

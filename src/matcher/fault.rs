@@ -59,11 +59,7 @@ impl Matcher {
             let production = self.network.production(rule)?;
             let step =
                 production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
-            Some(Fault {
-                rule,
-                span: production.layout.spans[step],
-                cause: "overflow: the sum is too large".to_owned(),
-            })
+            Some(Fault { rule, span: production.spans[step], cause: "overflow: the sum is too large".to_owned() })
         })
     }
 

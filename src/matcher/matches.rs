@@ -97,6 +97,11 @@ impl State {
 }
 
 impl Matcher {
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        !(self.state.appeared.is_empty() && self.state.vanished.is_empty())
+    }
+
     /// New matches. Some may have ended again.
     pub fn appeared(&mut self) -> &mut Vec<MatchRef> {
         &mut self.state.appeared
@@ -171,7 +176,7 @@ impl Matcher {
         rights
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&self, source: Source, rights: &[u32], memory: &WorkingMemory) -> Value {
         match source {
             Source::Constant(value) => value,
@@ -192,7 +197,9 @@ impl Matcher {
         let Some(production) = self.network.production(found.rule) else { return elements.extend(self.pinned(found)) };
         let layout = &production.layout;
         let rights = &*self.rights(self.token_of(found), &layout.factors);
-        bindings.extend(layout.variables.iter().map(|&source| self.value(source, rights, memory)));
+        for &source in &layout.variables {
+            bindings.push(self.value(source, rights, memory));
+        }
         let element = |(step, field): (u16, _)| self.state.element(rights[usize::from(step)], field);
         elements.extend(layout.elements.iter().map(|place| place.map_or(ElementId::NONE, element)));
     }

@@ -33,6 +33,7 @@ mod step;
 mod table;
 mod tokens;
 mod view;
+mod work;
 
 use std::sync::Arc;
 
@@ -40,6 +41,7 @@ pub(crate) use matches::{Mark, MatchRef};
 pub(crate) use network::RuleId;
 pub(crate) use pin::Guard;
 pub(crate) use query::search;
+pub(crate) use work::Work;
 
 use crate::arena::{Column, Handle};
 use crate::memory::working::{ElementId, Place, WorkingMemory};
@@ -114,15 +116,6 @@ impl Matcher {
     /// Whether to report matches whose `exists` has lost a witness but still holds.
     pub fn report_doubts(&mut self) {
         self.state.reports_doubts = true;
-    }
-
-    /// For each step of a rule: its condition's place in the source, and how many partial matches it has made.
-    pub fn work(&self, rule: RuleId) -> Vec<(crate::program::Span, u64)> {
-        let Some(production) = self.network.production(rule) else { return Vec::new() };
-        let steps = production.layout.spans.iter().zip(&production.path);
-        steps
-            .map(|(&span, &node)| (span, self.network.with_inner(node).map(|node| self.state.nodes[node].made).sum()))
-            .collect()
     }
 
     fn first_token(&self, node: NodeId) -> Option<TokenId> {

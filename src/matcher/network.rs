@@ -23,34 +23,37 @@ handle!(
 
 pub(super) const ROOT: NodeId = NodeId(0);
 
+/// The fields that a token's passage reads come first, to share cache lines.
 #[derive(Clone, Debug, Default)]
+#[repr(C, align(64))]
 pub(super) struct Node {
     pub parent: NodeId,
-    pub step: Step,
-    /// The children that need nothing but the token: filters, computations and gates.
-    pub eager: SmallVec<[NodeId; 2]>,
-    pub ports: SmallVec<[PortId; 2]>,
-    pub rules: SmallVec<[RuleId; 2]>,
+    /// A join's other input.
+    pub right: NodeId,
     /// At the end of a gate's branch: how many parents away its cell is. Otherwise 0.
     pub witness_of: u16,
     /// How many gates it is inside.
     pub nesting: u16,
-    /// A join's other input.
-    pub right: NodeId,
-    /// The port of its parent by which a follow or a keyed join is reached, and that of a keyed join's other input.
-    pub left_port: PortId,
-    pub right_port: PortId,
-    /// A gate's output, and the ends of its branches.
-    pub open: NodeId,
-    pub branch_ends: Vec<NodeId>,
-    /// Its place in its parent's `eager`.
-    pub place: u32,
-    /// For a join in a gate that needs only one witness.
-    pub extreme: Option<super::extreme::Extreme>,
     /// Whether this product may be put off, and whether this is the right-hand factor of one that may.
     pub is_lazy: bool,
     pub notes_newest: bool,
+    pub has_checks: bool,
+    /// The children that need nothing but the token: filters, computations and gates.
+    pub eager: SmallVec<[NodeId; 4]>,
+    pub ports: SmallVec<[PortId; 4]>,
+    pub rules: SmallVec<[RuleId; 4]>,
+    /// For a join in a gate that needs only one witness.
+    pub extreme: Option<super::extreme::Extreme>,
+    /// The port of its parent by which a follow or a keyed join is reached, and that of a keyed join's other input.
+    pub left_port: PortId,
+    pub right_port: PortId,
+    /// A gate's output.
+    pub open: NodeId,
     pub users: u32,
+    pub step: Step,
+    pub branch_ends: Vec<NodeId>,
+    /// Its place in its parent's `eager`.
+    pub place: u32,
     pub hash: u64,
 }
 
@@ -77,13 +80,15 @@ pub(super) struct Watched {
     pub value: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Production {
     pub rule: Arc<Rule>,
     pub tail: NodeId,
     /// The node of each step in the layout.
     pub path: Vec<NodeId>,
-    pub layout: Layout,
+    pub layout: Arc<Layout>,
+    /// The condition behind each step.
+    pub spans: Vec<crate::program::Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +98,9 @@ pub(super) struct Network {
     pub ports: Arena<PortId, Port>,
     pub by_kind: FxHashMap<(NodeId, PortKind), PortId>,
     pub shapes: Shapes,
-    pub productions: Vec<Option<Arc<Production>>>,
+    pub productions: Vec<Option<Production>>,
+    /// Rules of one shape share a layout, which then stays in the cache.
+    pub layouts: rustc_hash::FxHashSet<Arc<Layout>>,
     /// By symbol.
     watched: Vec<Watched>,
     /// For watches whose attribute is known only to the token.
@@ -112,6 +119,7 @@ impl Default for Network {
             by_kind: FxHashMap::default(),
             shapes: Shapes::default(),
             productions: Vec::new(),
+            layouts: Default::default(),
             watched: Vec::new(),
             watched_by_variable: Watched::default(),
             watches_objects: false,
@@ -121,7 +129,7 @@ impl Default for Network {
 
 impl Network {
     pub fn production(&self, rule: RuleId) -> Option<&Production> {
-        self.productions.get(rule.index())?.as_deref()
+        self.productions.get(rule.index())?.as_ref()
     }
 
     pub fn rules(&self) -> impl Iterator<Item = RuleId> {

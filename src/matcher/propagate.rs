@@ -87,8 +87,8 @@ impl Pass<'_, '_> {
     /// Makes a token, if it passes its node's checks.
     #[inline]
     pub fn offer(&mut self, node: NodeId, parent: TokenId, content: Content, right: u32) -> Option<TokenId> {
-        let checks = &self.network.nodes[node].step.checks;
-        if !checks.is_empty() && !self.passes(node, checks, parent, right) {
+        let target = &self.network.nodes[node];
+        if target.has_checks && !self.passes(node, &target.step.checks, parent, right) {
             return None;
         }
         if self.state.tokens.count() >= self.context.limits.matches {
@@ -140,7 +140,7 @@ impl Pass<'_, '_> {
     pub fn finish(&mut self) {
         loop {
             while let Some(token) = self.state.fresh.pop() {
-                self.activate(token);
+                self.timed(self.state.tokens[token].node, |pass| pass.activate(token));
             }
             if self.state.overflowed || !self.decide_next_cell() {
                 return;
@@ -270,7 +270,7 @@ impl Pass<'_, '_> {
                 self.state.unlink_join(join, node, side);
             } else if side == RIGHT || !self.put_off(join, token) {
                 // A token that is both inputs of a join meets itself once, from the right.
-                self.join(join, token, side, if side == LEFT { token } else { TokenId::NONE });
+                self.timed(join, |pass| pass.join(join, token, side, if side == LEFT { token } else { TokenId::NONE }));
             }
         }
     }
@@ -279,8 +279,8 @@ impl Pass<'_, '_> {
     pub fn join(&mut self, id: NodeId, token: TokenId, side: usize, except: TokenId) {
         let (node, memory) = (&self.network.nodes[id], self.memory);
         let pair = |other: TokenId| if side == LEFT { (token, other) } else { (other, token) };
-        if let Operation::Join { left, right, .. } = &node.step.operation
-            && !left.is_empty()
+        if node.left_port.is_some()
+            && let Operation::Join { left, right, .. } = &node.step.operation
         {
             let (own, theirs, port) =
                 if side == LEFT { (left, right, node.right_port) } else { (right, left, node.left_port) };

@@ -97,6 +97,7 @@ pub(super) struct State {
     pub overflowed_sums: Vec<CellId>,
     pub overflowed: bool,
     pub draft_row: Vec<ElementId>,
+    pub timings: Option<super::work::Timings>,
     pub leaders: super::extreme::AllLeaders,
     pub put_off: Vec<super::lazy::PutOff>,
     pub may_put_off: bool,
@@ -133,7 +134,7 @@ impl State {
         token
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ancestor(&self, mut token: TokenId, up: u16) -> TokenId {
         for _ in 0..up {
             token = self.tokens[token].parent;
@@ -142,18 +143,17 @@ impl State {
     }
 
     /// The element that holds a field.
-    #[inline]
+    #[inline(always)]
     pub fn element(&self, right: u32, field: Field) -> ElementId {
-        let in_row = |row, column: u16| self.rows[RowId(row)][usize::from(column.saturating_sub(1))];
-        match field {
-            Field::Attribute | Field::Value => ElementId(right),
-            Field::Row(column) => in_row(right, column),
-            Field::Joined(column) => in_row(self.tokens[TokenId(right)].right, column),
-            Field::Computed => ElementId::NONE,
-        }
+        let (row, column) = match field {
+            Field::Attribute | Field::Value | Field::Computed => return ElementId(right),
+            Field::Row(column) => (right, column),
+            Field::Joined(column) => (self.tokens[TokenId(right)].right, column),
+        };
+        self.rows[RowId(row)].as_slice()[usize::from(column.saturating_sub(1))]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, right: u32, field: Field, memory: &WorkingMemory) -> Value {
         match field {
             Field::Computed => self.values[ValueId(right)],
@@ -165,12 +165,12 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, token: TokenId, location: Location, memory: &WorkingMemory) -> Value {
         self.field(self.tokens[self.ancestor(token, location.up)].right, location.field, memory)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, token: TokenId, operand: Operand, memory: &WorkingMemory) -> Value {
         match operand {
             Operand::Constant(value) => value,

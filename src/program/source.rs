@@ -50,6 +50,12 @@ impl Sources {
         self.files.get((file.0 as usize).checked_sub(1)?)
     }
 
+    #[cfg(feature = "cli")]
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| file.name.as_str())
+    }
+
     /// The text at a place, as its author wrote it.
     pub fn excerpt(&self, span: Span) -> Option<&str> {
         self.file(span.file)?.text.get(span.start as usize..span.end as usize)

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod cases;
+mod chunking;
 mod data;
 mod embedding;
 mod episodes;
@@ -9,7 +10,6 @@ mod experiment;
 mod language;
 mod matching;
 mod memory_file;
-mod matching;
 mod model_tests;
 mod models;
 mod pitcher;

@@ -148,6 +148,11 @@ impl Engine {
 
     /// Makes one member's additions and preferences, and marks its match as fired. Returns its firing, if it holds.
     pub(in crate::engine) fn commit(&mut self, place: usize) -> FiringId {
+        self.timed(place, |engine| engine.assert_effects(place))
+    }
+
+    #[inline]
+    fn assert_effects(&mut self, place: usize) -> FiringId {
         let member = self.wave.members[place].clone();
         let mut firing = member.firing;
         if !member.lasts && !firing.is_some() {

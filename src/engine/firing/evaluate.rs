@@ -32,6 +32,11 @@ type Outcome<T = ()> = Result<T, String>;
 
 impl Engine {
     pub(in crate::engine) fn evaluate(&mut self, member: usize) -> Result<(), Stop> {
+        self.timed(member, |engine| engine.perform_actions(member))
+    }
+
+    #[inline]
+    fn perform_actions(&mut self, member: usize) -> Result<(), Stop> {
         let member = &mut self.wave.members[member];
         let (rule, first) = (member.rule, self.wave.effects.len());
         let known = &self.rules[rule];

@@ -27,6 +27,8 @@ pub(super) struct Wave {
     pub bindings: Vec<Value>,
     pub elements: Vec<ElementId>,
     pub effects: Vec<Effect>,
+    /// Objects born after this are the lasting wave's own.
+    pub began: crate::memory::working::Tag,
 }
 
 /// One match of a wave. The ranges are places in the wave's buffers.
@@ -147,6 +149,17 @@ impl Engine {
             elements,
             ..Member::default()
         });
+    }
+
+    /// Counts the time of some work towards a member's rule, if the run is being profiled.
+    #[inline]
+    fn timed<T>(&mut self, member: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.firing_times.is_some().then(std::time::Instant::now);
+        let result = work(self);
+        if let (Some(start), Some(times)) = (start, &mut self.firing_times) {
+            *times.entry(self.wave.members[member].rule) += start.elapsed();
+        }
+        result
     }
 
     /// The level that a match belongs to.

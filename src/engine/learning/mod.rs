@@ -3,6 +3,7 @@
 mod episodes;
 mod justify;
 mod parts;
+pub(super) mod repeats;
 mod results;
 
 use std::sync::Arc;
@@ -99,7 +100,7 @@ impl Engine {
         EventKind::NotLearned { rule: self.rules[rule].rule.name.to_string(), reason: reason.to_owned() }
     }
 
-    fn learns_from_subgoal(&self, level: Level) -> bool {
+    pub(super) fn learns_from_subgoal(&self, level: Level) -> bool {
         let allowed = self.goals[level as usize].allows_learning;
         !self.learning.is_off
             && match self.environment.settings().learning.from_subgoals {

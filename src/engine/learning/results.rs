@@ -55,6 +55,11 @@ impl Engine {
             events.extend(lesson.event);
             match lesson.matched {
                 Some(matched) if self.matcher.is_ready(matched) => self.refract(matched),
+                // New facts are counted instead: one match of a learned rule can stand for several of its original.
+                Some(_)
+                    if conclusions.iter().any(|conclusion| {
+                        matches!(self.rules[rule].rule.actions[conclusion.action].kind, ActionKind::Create { .. })
+                    }) => {}
                 Some(_) => results.into_iter().for_each(|effect| self.wave.effects[effect].change = Change::Done),
                 None => {}
             }

@@ -103,7 +103,35 @@ impl Agenda {
     }
 }
 
+/// A learned rule stands for a step of a subgoal, so it goes after the state's own rules, and in the order of learning.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Replays {
+    unranked: Vec<MatchRef>,
+    ranked: BinaryHeap<(Reverse<RuleId>, Ranked)>,
+}
+
+impl Replays {
+    pub fn add(&mut self, matched: MatchRef) {
+        self.unranked.push(matched);
+    }
+}
+
 impl Engine {
+    #[inline]
+    pub(super) fn first_replay(&mut self, level: Level) -> Result<Option<MatchRef>, Stop> {
+        while let Some(matched) = self.goal(level).select.replays.unranked.pop() {
+            if self.matcher.is_ready(matched) {
+                let ranked = Ranked(self.rank(matched)?, matched);
+                self.goal(level).select.replays.ranked.push((Reverse(matched.rule), ranked));
+            }
+        }
+        let ranked = &mut self.goals[level as usize].select.replays.ranked;
+        while ranked.peek().is_some_and(|(_, first)| !self.matcher.is_ready(first.1)) {
+            ranked.pop();
+        }
+        Ok(ranked.peek().map(|(_, first)| first.1))
+    }
+
     /// The lasting match that would fire next at this level. It stays on the agenda until it is marked.
     pub(super) fn first_on_agenda(&mut self, level: Level) -> Result<Option<MatchRef>, Stop> {
         if level == 0 && self.matcher.has_put_off() {

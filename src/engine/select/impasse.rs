@@ -56,6 +56,9 @@ impl Engine {
     fn start_afresh(&mut self, level: Level) {
         self.close_subgoals_below(level);
         let goal = &mut self.goal(level).select;
+        if !goal.additions.is_empty() {
+            goal.additions = Default::default();
+        }
         let (selected, stage) = (goal.selected.take(), std::mem::take(&mut goal.stage));
         selected.into_iter().for_each(|selected| self.memory.remove(selected.element));
         if stage != Stage::Clear {

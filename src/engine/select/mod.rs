@@ -57,6 +57,9 @@ pub(crate) struct GoalState {
     /// Matches of rules that apply the selected operator.
     doing: Vec<MatchRef>,
     agenda: agenda::Agenda,
+    /// Matches of learned rules whose originals fired one at a time.
+    replays: agenda::Replays,
+    pub additions: super::learning::repeats::Additions,
     pub selected: Option<choice::Selection>,
     stage: impasse::Stage,
     verdict: Option<choice::Judgement>,
@@ -120,7 +123,10 @@ impl Engine {
     }
 
     fn fire_one(&mut self, level: Level) -> Result<bool, Stop> {
-        let Some(matched) = self.first_on_agenda(level)? else { return Ok(false) };
+        let first = self.first_on_agenda(level)?;
+        let Some(matched) = first.map_or_else(|| self.first_replay(level), |first| Ok(Some(first)))? else {
+            return Ok(false);
+        };
         self.begin_cycle()?;
         self.enlist(matched, level, true);
         self.execute()
@@ -129,43 +135,67 @@ impl Engine {
     /// Fires the wave of lasting matches, all or nothing.
     fn execute(&mut self) -> Result<bool, Stop> {
         let members = 0..self.wave.members.len();
+        self.wave.began = self.memory.now();
         if let Err(stop) = members.clone().try_for_each(|member| self.evaluate(member)).and_then(|()| self.validate()) {
-            // Marked as fired, so that a run can go on past the error.
-            for member in &self.wave.members {
-                self.matcher.set_mark(member.matched, Some(Mark { firing: u32::MAX, signature: member.signature }));
-            }
-            self.end_wave();
-            return Err(stop);
+            return self.abandon_wave(stop);
+        }
+        if !self.rules.with_origins.is_empty()
+            || (self.wave.members[0].level > 0 && self.learns_from_subgoal(self.wave.members[0].level))
+        {
+            members.clone().for_each(|member| self.skip_if_repeated(member));
         }
         let mut lessons = Vec::new();
         if self.wave.members[0].level > 0 {
             members.clone().for_each(|member| self.record(member));
-            lessons = members.clone().flat_map(|member| self.explain_lasting_results(member)).collect();
+            members.clone().for_each(|member| lessons.extend(self.explain_lasting_results(member)));
         }
         self.commit_removals();
         for member in members.clone() {
             self.commit(member);
         }
         self.commit_discards();
-        let level = self.wave.members[0].level;
-        let fired: Vec<_> = if self.is_watched() {
-            members.clone().map(|member| self.describe_firing(member)).collect()
+        if self.is_watched() {
+            self.conclude_aloud(lessons);
         } else {
-            Vec::new()
-        };
-        self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
-        let mut fired = fired.into_iter();
-        for member in members {
-            fired.next().into_iter().for_each(|event| self.emit(level, |_| event));
-            self.commit_outside_memory(member);
+            self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
+            members.for_each(|member| self.commit_outside_memory(member));
         }
-        lessons.into_iter().for_each(|event| self.emit(level, |_| event));
         self.end_wave();
         self.select.changes += 1;
         self.matcher.allow_putting_off(self.select.ghosts.is_empty());
         self.sync();
         self.matcher.allow_putting_off(false);
         Ok(true)
+    }
+
+    /// Firings are described before the sweep, while what they removed can still be read.
+    #[cold]
+    fn conclude_aloud(&mut self, lessons: Vec<super::EventKind>) {
+        let level = self.wave.members[0].level;
+        let fired: Vec<_> = (0..self.wave.members.len()).map(|member| self.describe_firing(member)).collect();
+        self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
+        for (member, event) in fired.into_iter().enumerate() {
+            self.emit(level, |_| event);
+            self.commit_outside_memory(member);
+        }
+        lessons.into_iter().for_each(|event| self.emit(level, |_| event));
+    }
+
+    /// Marks a failed wave as fired, so that a run can go on past the error. If learned rules were part of it, only they
+    /// are given up, and without an error: their subgoal may yet take its steps in an order that works.
+    #[cold]
+    fn abandon_wave(&mut self, stop: Stop) -> Result<bool, Stop> {
+        let is_learned = |rule| self.rules.origin(rule) != rule;
+        let any_is_learned = self.wave.members.iter().any(|member| is_learned(member.rule));
+        for member in &self.wave.members {
+            if any_is_learned && !is_learned(member.rule) {
+                self.goals[member.level as usize].select.doing.push(member.matched);
+            } else {
+                self.matcher.set_mark(member.matched, Some(Mark { firing: u32::MAX, signature: member.signature }));
+            }
+        }
+        self.end_wave();
+        if any_is_learned { Ok(true) } else { Err(stop) }
     }
 
     /// Makes the matches that have been put off, for those who want to see them all.
@@ -199,7 +229,10 @@ impl Engine {
                 continue;
             }
             self.select.newcomers.extend(may_be_returning.then_some(matched));
-            if known.tests.doing {
+            let origin = if known.rule.origins.is_empty() { matched.rule } else { self.rules.origin(matched.rule) };
+            if origin != matched.rule && !self.rules[origin].tests.doing {
+                goal.select.replays.add(matched);
+            } else if known.tests.doing {
                 goal.select.doing.push(matched)
             } else {
                 goal.select.agenda.add(matched, known, &self.matcher)

@@ -32,8 +32,8 @@ impl<'a> Chain<'a> {
         }
     }
 
-    pub fn finish(self, layout: &mut Layout) -> Vec<Step> {
-        let offset = layout.spans.len() as u16;
+    pub fn finish(self, layout: &mut Layout, spans: &mut Vec<Span>) -> Vec<Step> {
+        let offset = spans.len() as u16;
         for (place, source) in self.known.into_iter().enumerate() {
             match source {
                 Some(Source::At(step, field)) => layout.variables[place] = Source::At(offset + step, field),
@@ -45,7 +45,7 @@ impl<'a> Chain<'a> {
             .into_iter()
             .for_each(|(element, step, field)| layout.elements[element] = Some((offset + step, field)));
         layout.factors.push(self.steps.len() as u16);
-        layout.spans.extend(self.spans);
+        spans.extend(self.spans);
         self.steps
     }
 

@@ -10,14 +10,14 @@ use crate::value::{Symbol, Value};
 use chain::Chain;
 
 /// Where a variable's value is, in the tokens of a match laid end to end.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Source {
     Constant(Value),
     At(u16, Field),
 }
 
 /// How to read a match.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Layout {
     /// The number of steps in each factor.
     pub factors: Vec<u16>,
@@ -25,13 +25,13 @@ pub(super) struct Layout {
     /// For each of [`Rule::elements`](crate::program::Rule::elements), the field that holds its value.
     /// A test that another one implies has none.
     pub elements: Vec<Option<(u16, Field)>>,
-    /// The condition behind each step.
-    pub spans: Vec<Span>,
 }
 
 pub(super) struct Plan {
     pub factors: Vec<Vec<Step>>,
     pub layout: Layout,
+    /// The condition behind each step.
+    pub spans: Vec<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -68,13 +68,13 @@ pub(super) fn plan(request: Request<'_>) -> Plan {
     };
     let mut bound = vec![false; request.variable_count];
     request.conditions.iter().flat_map(Condition::binds).for_each(|variable| bound[variable.index()] = true);
-    let mut factors = Vec::new();
+    let (mut factors, mut spans) = (Vec::new(), Vec::new());
     for items in if request.single_factor { vec![items] } else { split(items, &bound) } {
         let mut chain = Chain::new(request, &bound);
         chain.extend(items);
-        factors.push(chain.finish(&mut layout));
+        factors.push(chain.finish(&mut layout, &mut spans));
     }
-    Plan { factors, layout }
+    Plan { factors, layout, spans }
 }
 
 /// Groups the conditions that are connected by variables.

@@ -1,0 +1,100 @@
+//! Where a run's time went, by rule.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::Agent;
+use crate::program::Diagnostic;
+
+/// A join is pointed out if it makes at least this many partial matches, and this many for each that goes in.
+const MANY: u64 = 1_000;
+const FAN_OUT: u64 = 10;
+
+/// What each rule has cost, the dearest first. It displays as a table of the first twenty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The rules that have fired or matched in part.
+    pub rules: Vec<RuleCost>,
+}
+
+/// What one rule has cost.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RuleCost {
+    /// Its name.
+    pub rule: String,
+    /// How often it has fired.
+    pub firings: u64,
+    /// The matches made for it, fired or not.
+    pub matches: u64,
+    /// The partial matches made on the way, those shared with other rules too.
+    pub partial_matches: u64,
+    /// The time spent making its matches. Work that rules share is divided among them.
+    pub match_time: Duration,
+    /// The time spent on its actions.
+    pub firing_time: Duration,
+    /// A warning at the condition that multiplies its partial matches, if one does.
+    pub explosion: Option<Diagnostic>,
+}
+
+impl Agent {
+    /// Times each rule from now on, which slows the run down. The counts of [`Agent::profile`] need no switching on.
+    pub fn start_profiling(&mut self) {
+        self.engine.matcher.start_timing();
+        self.engine.firing_times.get_or_insert_default();
+    }
+
+    /// What each rule has cost so far.
+    pub fn profile(&self) -> Profile {
+        let engine = &self.engine;
+        let cost = |(id, work): (_, crate::matcher::Work)| {
+            let (rule, firings) = (engine.rules[id].rule.name.to_string(), engine.firings_by_rule.get(id));
+            let explodes =
+                |&&(_, before, after): &&(_, u64, u64)| after >= MANY && after / FAN_OUT >= before.max(firings);
+            let explosion =
+                work.joins.iter().filter(explodes).max_by_key(|join| join.2).map(|&(span, before, after)| {
+                    Diagnostic::warning(format!(
+                        "in rule `{rule}`, one condition turns {before} partial matches into {after}"
+                    ))
+                    .at(&engine.environment.vocabulary.sources, span, "this one")
+                    .help("give it a variable that another condition binds, or a constant, so that it fits fewer facts")
+                });
+            let firing_time = engine.firing_times.as_ref().map(|times| times.get(id)).unwrap_or_default();
+            RuleCost {
+                rule,
+                firings,
+                matches: work.matches,
+                partial_matches: work.partial_matches,
+                match_time: work.time,
+                firing_time,
+                explosion,
+            }
+        };
+        let mut rules: Vec<_> = engine
+            .matcher
+            .work()
+            .into_iter()
+            .map(cost)
+            .filter(|cost| cost.firings + cost.partial_matches > 0)
+            .collect();
+        rules.sort_by_key(|cost| std::cmp::Reverse((cost.match_time + cost.firing_time, cost.partial_matches)));
+        Profile { rules }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 20;
+        write!(out, "{:>10} {:>10} {:>10} {:>9} {:>9}  rule", "firings", "matches", "partial", "match ms", "fire ms")?;
+        for cost in self.rules.iter().take(SHOWN) {
+            let [matching, firing] = [cost.match_time, cost.firing_time].map(|time| time.as_secs_f64() * 1e3);
+            write!(
+                out,
+                "\n{:>10} {:>10} {:>10} {matching:>9.2} {firing:>9.2}  {}",
+                cost.firings, cost.matches, cost.partial_matches, cost.rule
+            )?;
+        }
+        if self.rules.len() > SHOWN { write!(out, "\nand {} cheaper rules", self.rules.len() - SHOWN) } else { Ok(()) }
+    }
+}
