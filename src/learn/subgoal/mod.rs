@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub(crate) use identities::maker;
 
 use crate::memory::working::WorkingMemory;
-use crate::program::{Persistence, Rule, Settings, Term};
+use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Persistence, Relation, Rule, Settings, Term};
 use crate::support::{Bar, Ledger, Premise, RecordId, Records, Trace};
 use crate::value::{ObjectId, Value};
 use identities::Identities;
@@ -85,6 +85,7 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
     draft.add_actions(&actions)?;
     if keeps_support {
         draft.keep_multiplicity();
+        name_aggregates(&mut draft.rule.conditions, &mut draft.identities);
     }
     Ok(draft.finish())
 }
@@ -107,4 +108,19 @@ impl Draft<'_> {
         self.rule.conditions.iter_mut().for_each(crate::program::Condition::forget_spans);
         Chunk { rule: self.rule, bindings, premises: self.premises }
     }
+}
+
+/// Source text cannot test an aggregate without naming it, and a rule must be the same once it has been read back.
+fn name_aggregates(conditions: &mut Vec<Condition>, identities: &mut Identities) {
+    let mut tests = Vec::new();
+    for condition in conditions.iter_mut() {
+        condition.branches_mut().iter_mut().for_each(|branch| name_aggregates(branch, identities));
+        if let ConditionKind::Aggregate { result: result @ Term::Constant(_), .. } = &mut condition.kind {
+            let named = identities.fresh(&"total".into(), identities.value_of(*result));
+            let wanted = std::mem::replace(result, named.into());
+            let test = Expr::binary(BinaryOperator::Compare(Relation::Equal), named.into(), wanted.into());
+            tests.push(Condition::new(ConditionKind::Test(test), condition.span));
+        }
+    }
+    conditions.extend(tests);
 }

@@ -88,6 +88,15 @@ impl Draft<'_> {
                 ConditionKind::Element([object, attribute, _]) => {
                     is_key(*object) && matches!(attribute.symbol(), Some(Symbol::DOING | Symbol::NAME | Symbol::SCORE))
                 }
+                ConditionKind::Aggregate { result, .. } => {
+                    let mut inputs_are_key = true;
+                    condition.each_variable(&mut |identity| {
+                        inputs_are_key &= is_key(identity.into())
+                            || *result == identity.into()
+                            || !self.identities.is_known(identity.into());
+                    });
+                    inputs_are_key
+                }
                 ConditionKind::Let(_, expr) => !expr.any(&|part| part.as_term().is_some_and(|term| !is_key(term))),
                 _ => false,
             };
