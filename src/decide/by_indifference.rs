@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Field, Outcome, Verdict};
 use crate::memory::working::{ElementId, Place, WorkingMemory};
 use crate::program::{Exploration, Policy, Random, Stance};
-use crate::support::{Ledger, Preference};
+use crate::support::{Ledger, Preference, PreferenceId, Subject};
 use crate::value::Value;
 
 pub(crate) fn decide(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> Verdict {
@@ -31,6 +31,57 @@ pub(crate) fn decide(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> V
         field.decisive.extend([Stance::Indifferent, Stance::IndifferentTo]);
         field.verdict(Outcome::Choice)
     })
+}
+
+/// The preferences that Soar counts among the reasons for choosing this operator, one of each sort for each operator.
+pub(crate) fn reasons(chosen: ElementId, state: Place, ledger: &Ledger, memory: &WorkingMemory) -> Vec<PreferenceId> {
+    let preferences = || ledger.preferences(memory[state].level).map(|id| (id, ledger.preference(id)));
+    let (mut field, chosen) = (Field::new(state, ledger, memory), memory[chosen].value);
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut count = |stances: &[Stance], applies: &dyn Fn(&Preference) -> bool| {
+        for (id, preference) in preferences().filter(|(_, said)| stances.contains(&said.stance) && applies(said)) {
+            let number = weight(preference).map(|_| id);
+            found.extend(seen.insert((preference.stance, preference.operator.value(), number)).then_some(id));
+        }
+    };
+    let remains = |field: &Field<'_>, subject: &Subject| {
+        field.places(subject).into_iter().any(|place| field.entries[place].remains)
+    };
+    let is_open = |field: &Field<'_>| field.remaining().nth(1).is_some();
+    let is_chosen = |subject: &Subject| subject.value() == Some(chosen);
+    if field.remaining().any(|(_, entry)| entry.has(Stance::Require)) {
+        count(&[Stance::Require], &|_| true);
+        return found;
+    }
+    count(&[Stance::Prohibit, Stance::Dismiss], &|_| true);
+    field.keep(Stance::Dismiss, |_, entry| !entry.has(Stance::Prohibit) && !entry.has(Stance::Dismiss));
+    if is_open(&field) {
+        let rivals: Vec<bool> = field.entries.iter().map(|entry| entry.remains).collect();
+        field.drop_beaten();
+        count(&[Stance::Better, Stance::Worse], &|said| {
+            let Some(referent) = &said.referent else { return false };
+            let (winner, loser) =
+                if said.stance == Stance::Better { (&said.operator, referent) } else { (referent, &said.operator) };
+            remains(&field, winner) && field.places(loser).into_iter().any(|place| rivals[place])
+        });
+    }
+    if is_open(&field) {
+        count(&[Stance::Best], &|said| remains(&field, &said.operator));
+        field.keep_some(Stance::Best, |_, entry| entry.has(Stance::Best));
+    }
+    if is_open(&field) && field.remaining().any(|(_, entry)| !entry.has(Stance::Worst)) {
+        count(&[Stance::Worst], &|said| remains(&field, &said.operator));
+        field.keep(Stance::Worst, |_, entry| !entry.has(Stance::Worst));
+    }
+    if is_open(&field) {
+        let has_numbers =
+            field.said.iter().any(|&(said, place)| field.entries[place].remains && weight(said).is_some());
+        count(&[Stance::Indifferent], &|said| !has_numbers && is_chosen(&said.operator));
+        count(&[Stance::IndifferentTo], &|said| {
+            is_chosen(&said.operator) || said.referent.as_ref().is_some_and(is_chosen)
+        });
+    }
+    found
 }
 
 fn weight(preference: &Preference) -> Option<f64> {

@@ -5,7 +5,9 @@ mod by_score;
 
 use smallvec::SmallVec;
 
-pub(crate) use by_indifference::{decide as decide_by_indifference, draw as draw_indifferently};
+pub(crate) use by_indifference::{
+    decide as decide_by_indifference, draw as draw_indifferently, reasons as reasons_for_choice,
+};
 pub(crate) use by_score::{Standing, decide as decide_by_score, total_score};
 
 use crate::memory::working::{Attribute, ElementId, Place, WorkingMemory};
@@ -158,13 +160,18 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// Applies the comparisons, then `prefer`, then `avoid`. Says false, and drops nothing, at a conflict.
-    fn rank(&mut self) -> bool {
+    /// Applies the comparisons. Says false, and drops nothing, at a conflict.
+    fn drop_beaten(&mut self) -> bool {
         let mut is_beaten: SmallVec<[bool; 16]> = smallvec::smallvec![false; self.entries.len()];
         let losers =
             self.pairs(Stance::Better).map(|(_, loser)| loser).chain(self.pairs(Stance::Worse).map(|(loser, _)| loser));
         losers.for_each(|loser| is_beaten[loser] = true);
-        if !self.keep_some(Stance::Better, |place, _| !is_beaten[place]) {
+        self.keep_some(Stance::Better, |place, _| !is_beaten[place])
+    }
+
+    /// Applies the comparisons, then `prefer`, then `avoid`. Says false, and drops nothing, at a conflict.
+    fn rank(&mut self) -> bool {
+        if !self.drop_beaten() {
             return false;
         }
         self.decisive.extend(self.decisive.contains(&Stance::Better).then_some(Stance::Worse));

@@ -83,23 +83,21 @@ impl Engine {
     /// What a subgoal's rules have added to one of its objects: the oldest firing first, each with its last action first.
     fn said_of(&self, object: Place, level: Level) -> Vec<Part> {
         let (memory, suggested) = (&self.memory, Attribute::of(Symbol::SUGGESTED));
-        let visible =
-            memory.visible_elements(object).into_iter().filter(|&element| Some(element) != self.selection(level));
+
         let mut parts = Vec::new();
-        for element in memory.slot(object, suggested).chain(visible) {
+        for element in memory.slot(object, suggested).chain(memory.visible_elements(object)) {
             let change = Change::Add((object, memory[element].attribute, memory[element].value));
+            // What the architecture puts on a state has a record too, but one of no rule that has a name.
             let is_by_rule = |record: RecordId| {
-                record.is_some()
-                    && self.ledger.records[record]
-                        .rule
-                        .as_ref()
-                        .is_none_or(|rule| !rule.name.is_empty() || rule.actions.is_empty())
+                record
+                    .get()
+                    .and_then(|record| self.ledger.records[record].rule.as_ref())
+                    .is_some_and(|rule| !rule.name.is_empty())
             };
             let made_here =
                 self.ledger.supports_of(element).filter(|support| self.ledger.firings[support.firing].level == level);
-            let records = made_here.map(|support| support.record).filter(|&record| {
-                !memory[object].is_root || (is_by_rule(record) && self.ledger.records[record].bar.is_none())
-            });
+            let records =
+                made_here.map(|support| support.record).filter(|&record| !memory[object].is_root || is_by_rule(record));
             parts.extend(records.map(|record| Part { change: change.clone(), record, effect: None }));
         }
         parts.chunk_by_mut(|one, other| one.record == other.record).for_each(<[Part]>::reverse);

@@ -1,7 +1,7 @@
 //! Soar's decision procedure: filling each state's operator slot, or opening a substate that says why not.
 
 use crate::arena::Handle;
-use crate::decide::{Outcome, Verdict, decide_by_indifference, draw_indifferently};
+use crate::decide::{Outcome, Verdict, decide_by_indifference, draw_indifferently, reasons_for_choice};
 use crate::engine::{Engine, EventKind, Impasse, Stop};
 use crate::memory::working::{Attribute, ElementId, Level, Place};
 use crate::support::{Bar, RecordId};
@@ -105,8 +105,14 @@ impl Engine {
             self.environment.vocabulary.settings.exploration,
             &mut self.environment.random,
         );
-        let (operator, record) =
-            (self.memory[suggestion].value, self.record_choice(suggestion, level, Symbol::OPERATOR, verdict));
+        let (operator, record) = (self.memory[suggestion].value, self.record_role(suggestion, level, Symbol::OPERATOR));
+        if record.is_some() && !verdict.decisive.is_empty() && self.environment.settings().learning.through_preferences
+        {
+            for reason in reasons_for_choice(suggestion, self.state(level), &self.ledger, &self.memory) {
+                let reason = self.ledger.preference_support(reason).record;
+                self.ledger.records.add_reason(record, reason);
+            }
+        }
         self.goal(level).phases.selected = Some(self.post(level, Symbol::OPERATOR, operator, record));
         self.goal(level).phases.suggestion = (suggestion, self.memory[suggestion].tag);
         self.emit(level, |engine| EventKind::Selected { operator: engine.describe(operator) });

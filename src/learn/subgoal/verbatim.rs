@@ -14,7 +14,7 @@ use super::{Draft, Explanation};
 use crate::arena::Handle;
 use crate::program::{Action, Condition, ConditionKind, Expr, Relation, Rule, Term, Variable};
 use crate::support::{Bar, Premise};
-use crate::value::Value;
+use crate::value::{Symbol, Value};
 
 /// The steps depth first. Of one step's premises, those with a variable value are followed before the others.
 pub(super) fn visiting_order(explanation: &Explanation<'_>) -> Vec<usize> {
@@ -54,7 +54,12 @@ impl Draft<'_> {
         grounds.reverse();
         // Soar matches constants first, and then the attributes that it met last.
         grounds.sort_by_key(|&([_, attribute, value], _)| {
-            (self.identities.resolve(value).variable().is_some(), Reverse(self.identities.resolve(attribute).symbol()))
+            let attribute = self.identities.resolve(attribute).symbol();
+            (
+                self.identities.resolve(value).variable().is_some(),
+                attribute != Some(Symbol::SUGGESTED),
+                Reverse(attribute),
+            )
         });
         grounds
     }
