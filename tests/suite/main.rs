@@ -15,5 +15,6 @@ mod models;
 mod pitcher;
 mod recall;
 mod season;
+mod soar;
 mod support;
 mod workloads;

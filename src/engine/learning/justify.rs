@@ -110,7 +110,7 @@ impl Engine {
     fn record_chunk(&mut self, chunk: Chunk, level: Level, bar: Option<Bar>) -> RecordId {
         let records = &mut self.ledger.records;
         let record = records.begin(Some(Arc::new(chunk.rule)), &chunk.bindings, level);
-        records[record].bar = bar.filter(|&bar| bar != Bar::Exhaustion);
+        records[record].bar = bar;
         chunk.premises.into_iter().for_each(|premise| records.add_premise(record, premise));
         record
     }

@@ -65,11 +65,19 @@ impl Engine {
                     .flatten(),
             );
         }
-        direct.sort_unstable();
+        let actions = &self.rules[member.rule].rule.actions;
+        let is_copied = |effect: usize| {
+            actions.get(self.wave.effects[effect].action as usize).is_some_and(|action| action.binds().is_some())
+        };
+        direct.sort_unstable_by_key(|&effect| (is_copied(effect), effect));
         let own = |effect: usize| Part { change: change(effect).clone(), record: member.record, effect: Some(effect) };
         let (mut pending, mut parts): (Vec<Part>, _) = (direct.into_iter().map(own).collect(), Vec::new());
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut added) = (FxHashSet::default(), FxHashSet::default());
         while let Some(part) = pending.pop() {
+            // One reason for an element is enough.
+            if matches!(part.change, Change::Add(triple) if !added.insert(triple)) {
+                continue;
+            }
             for object in self.linked(&part.change, member.level).filter(|&object| seen.insert(object)) {
                 pending.extend(about.remove(&object).into_iter().flatten().map(own));
                 pending.extend(self.said_of(object, member.level));

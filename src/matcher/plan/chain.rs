@@ -202,7 +202,7 @@ impl<'a> Chain<'a> {
         let mut chain = Self::new(self.request, &self.in_scope);
         (chain.known, chain.base) = (self.known.clone(), self.depth() + 1);
         chain.states = self.states.iter().copied().chain(conditions.iter().filter_map(state_bound_by)).collect();
-        conditions.iter().flat_map(Condition::binds).for_each(|variable| chain.in_scope[variable.index()] = true);
+        conditions.iter().flat_map(super::scope_of).for_each(|variable| chain.in_scope[variable.index()] = true);
         chain.extend(conditions.iter().map(|condition| Item { condition, element: None }).collect());
         if let Some(operand) = operand.filter(|operand| chain.is_ready(operand)) {
             chain.compute(&crate::matcher::gate::as_number(operand), Span::NOWHERE);

@@ -67,7 +67,7 @@ pub(super) fn plan(request: Request<'_>) -> Plan {
         ..Layout::default()
     };
     let mut bound = vec![false; request.variable_count];
-    request.conditions.iter().flat_map(Condition::binds).for_each(|variable| bound[variable.index()] = true);
+    request.conditions.iter().flat_map(scope_of).for_each(|variable| bound[variable.index()] = true);
     let (mut factors, mut spans) = (Vec::new(), Vec::new());
     for items in if request.single_factor { vec![items] } else { split(items, &bound) } {
         let mut chain = Chain::new(request, &bound);
@@ -75,6 +75,11 @@ pub(super) fn plan(request: Request<'_>) -> Plan {
         factors.push(chain.finish(&mut layout, &mut spans));
     }
     Plan { factors, layout, spans }
+}
+
+/// The variables that a condition brings into its list's scope. An object that nothing else binds is any object.
+fn scope_of(condition: &Condition) -> impl Iterator<Item = Variable> {
+    condition.binds().chain(condition.as_element().and_then(|[object, ..]| object.variable()))
 }
 
 /// Groups the conditions that are connected by variables.
