@@ -222,7 +222,7 @@ impl<'a> Lowering<'a> {
             if name.ends_with('*') || used.mentions == 0 {
                 continue;
             }
-            let fault = Fault::new(format!("no condition binds `<{name}>`"), used.first);
+            let fault = Fault::new(format!("no condition binds `<{name}>`"), self.mentions[place]);
             let fault = self.suggest_variable(fault, variable, bound);
             if used.is_changed && !used.is_linked && !used.is_value {
                 self.error(fault.label("and no action links it to an object that is bound"));
@@ -247,7 +247,6 @@ fn is_slip(name: &str, names: &[std::sync::Arc<str>], bound: &[bool]) -> bool {
 /// What the actions do with a variable.
 #[derive(Clone, Default)]
 struct Use {
-    first: Span,
     mentions: usize,
     is_changed: bool,
     is_value: bool,
@@ -260,11 +259,7 @@ fn uses(actions: &[Action], bound: &[bool]) -> Vec<Use> {
     let mut uses = vec![Use::default(); bound.len()];
     let mut links: FxHashMap<Variable, Vec<Variable>> = FxHashMap::default();
     for action in actions {
-        action.each_variable(&mut |variable| {
-            let used = &mut uses[variable.index()];
-            used.first = if used.mentions == 0 { action.span } else { used.first };
-            used.mentions += 1;
-        });
+        action.each_variable(&mut |variable| uses[variable.index()].mentions += 1);
         let (objects, values) = action.parts();
         values.iter().for_each(|value| mark_numbers(value, &mut uses));
         let Some(object) = objects.first().and_then(|object| object.variable()) else { continue };

@@ -6,7 +6,7 @@ use super::Fault;
 use super::body::Body;
 use super::production::Syntax;
 use super::script::brackets;
-use crate::program::Span;
+use crate::program::{Span, nearest};
 
 /// Finds brackets that do not pair up, or that nest more deeply than the recursive parser may go.
 pub(super) fn check_brackets(body: &Body<'_>, nesting: usize) -> Result<(), Fault> {
@@ -89,21 +89,30 @@ fn expectation(tried: &[Syntax], before: &str) -> &'static str {
         "a test"
     } else if has(Syntax::variable) || has(Syntax::made_value) {
         "a value"
-    } else {
+    } else if is_in_disjunction(before) {
         "a constant"
+    } else {
+        "`^` and an attribute"
     }
+}
+
+fn is_in_disjunction(before: &str) -> bool {
+    before.rfind("<<") > before.rfind(">>")
 }
 
 fn advice(found: &str, before: &str) -> Option<&'static str> {
     let in_actions = before.contains("-->");
-    let in_disjunction = before.rfind("<<") > before.rfind(">>");
+    let last_word = before.trim_end().rsplit('(').next().unwrap_or_default();
     Some(match found {
         "->" | "=>" | "==>" | "--" | "--->" => "the arrow is `-->`",
         "" if !in_actions => "`-->` separates the conditions from the actions",
         "\"" | "'" => "text goes between bars, as in `|two words|`",
         "[" | "]" => "lists in square brackets belong in `gp`, not `sp`",
         "//" => "a comment starts with `#`",
-        _ if in_disjunction && !in_actions => "`<< … >>` holds only constants, with spaces around both signs",
+        _ if nearest(last_word, ["state"]).is_some() => "did you mean `state`?",
+        _ if is_in_disjunction(before) && !in_actions => {
+            "`<< … >>` holds only constants, with spaces around both signs"
+        }
         "+" | "-" | "*" | "/" if in_actions => "a function comes before its arguments, as in `(+ <x> 1)`",
         "+" | "*" | "/" => "a condition cannot compute; work the value out in another rule's action",
         "!=" | "!" if !in_actions => "`<>` tests that values differ",

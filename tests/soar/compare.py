@@ -58,7 +58,9 @@ def run_ruminate(ruminate: str, agent: Path, learned: Path) -> Outcome:
     done = subprocess.run([ruminate, "run", str(agent), *options], capture_output=True, text=True, check=False)
     result = json.loads(done.stdout)
     output = sorted(line for line in result["output"] if line)
-    return Outcome(decisions=result["decisions"], firings=result["firings"], chunks=len(result["learned"]), output=output)
+    return Outcome(
+        decisions=result["decisions"], firings=result["firings"], chunks=len(result["learned"]), output=output
+    )
 
 
 def differences(kernel: Any, ruminate: str, agent: Path, scratch: Path) -> tuple[Outcome, list[str]]:
