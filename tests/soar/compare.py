@@ -2,7 +2,7 @@
 """Runs each agent of this folder on Soar and on Ruminate, and compares what they do.
 
 usage: compare.py RUMINATE [--record] [AGENT...]
-Needs `pip install soar-sml==9.6.5`. With --record it also writes what Soar did to expected.json, which the Rust tests read.
+Needs `pip install soar-sml==9.6.5`. --record writes what Soar did to expected.json, for the Rust tests.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypedDict
 
-import soar_sml  # type: ignore[import-untyped,import-not-found,unused-ignore]
+import soar_sml
 
 FOLDER = Path(__file__).parent
 EXPECTED = FOLDER / "expected.json"
