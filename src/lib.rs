@@ -38,3 +38,8 @@ pub use value::{Datum, Fact};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingSamples;
+
+/// Runs the samples of the manual's page on memory.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/memory.md")]
+struct MemorySamples;

@@ -261,7 +261,7 @@ fn another_agent_cannot_be_saved_over_the_memory() {
     let home = Home::new();
     home.run(TICKER);
     let (_, mut memory) = home.open(TICKER).unwrap();
-    let mut stranger = Program::from_text(&TICKER.replace("outcome 1", "outcome 2")).unwrap().agent(0);
+    let mut stranger = Program::from_text(TICKER.replace("outcome 1", "outcome 2")).unwrap().agent(0);
     for _ in 0..2 {
         assert!(matches!(memory.save(&stranger).unwrap_err().cause(), MemoryFault::Conflict(_)));
         stranger.run();
