@@ -6,6 +6,8 @@ mod waves;
 
 pub(crate) use support::Support;
 
+use rustc_hash::FxHashMap;
+
 use super::{Engine, Stop};
 use crate::arena::Handle;
 use crate::decide::Verdict;
@@ -39,6 +41,8 @@ pub(crate) struct GoalState {
     holding: Vec<MatchRef>,
     lasting: Vec<MatchRef>,
     ended: Vec<FiringId>,
+    /// Firings that ended while a higher state was busy, by signature. They are still to be retracted.
+    waiting: FxHashMap<u64, FiringId>,
     pub selected: Option<ElementId>,
     /// A verdict, with the revision of the preferences that it is good for.
     verdict: Option<(u64, Verdict)>,
@@ -49,6 +53,16 @@ pub(crate) struct GoalState {
     /// The revision of its preferences when it last opened a substate.
     opened_at: u64,
     superstate: ElementId,
+}
+
+impl GoalState {
+    fn take_retractions(&mut self) -> Vec<FiringId> {
+        let mut ended = std::mem::take(&mut self.ended);
+        if !self.waiting.is_empty() {
+            ended.extend(std::mem::take(&mut self.waiting).into_values());
+        }
+        ended
+    }
 }
 
 impl Engine {
@@ -83,6 +97,17 @@ impl Engine {
         }
     }
 
+    /// A match that comes back before its firing has been retracted takes that firing over, and does not fire.
+    fn revive(&mut self, matched: MatchRef, level: Level) -> bool {
+        let (mut bindings, mut elements) = (Vec::new(), Vec::new());
+        self.matcher.read(matched, &self.memory, &mut bindings, &mut elements);
+        let (signature, _) = super::firing::identify(&self.rules[matched.rule], &bindings, &elements, &self.memory);
+        let Some(firing) = self.goal(level).phases.waiting.remove(&signature) else { return false };
+        self.ledger.firings[firing].matched = matched;
+        self.matcher.set_mark(matched, Some(Mark { firing: firing.0, signature }));
+        true
+    }
+
     /// Sorts the matcher's news by state and by support.
     #[inline]
     pub(super) fn queue_for_phases(&mut self) {
@@ -100,6 +125,9 @@ impl Engine {
             let (level, known) = (self.level_of(matched), &self.rules[matched.rule]);
             let lasts = self.lasts(matched, level);
             self.phases.interrupted |= self.environment.settings().breakpoints.contains(&known.rule.name);
+            if !lasts && !self.goals[level as usize].phases.waiting.is_empty() && self.revive(matched, level) {
+                continue;
+            }
             let goal = &mut self.goals[level as usize].phases;
             if lasts { &mut goal.lasting } else { &mut goal.holding }.push(matched);
         }

@@ -53,7 +53,7 @@ impl Engine {
             !matches.is_empty()
         };
         (from..).zip(self.goals.iter_mut().skip(from as usize)).find_map(|(level, goal)| {
-            if !goal.phases.ended.is_empty() || has_ready(&mut goal.phases.holding) {
+            if !goal.phases.ended.is_empty() || !goal.phases.waiting.is_empty() || has_ready(&mut goal.phases.holding) {
                 return Some((level, Activity::Holding));
             }
             (applies && has_ready(&mut goal.phases.lasting)).then_some((level, Activity::Lasting))
@@ -67,9 +67,17 @@ impl Engine {
             self.commit_wave();
         }
         self.end_wave();
-        let mut ended = std::mem::take(&mut self.goal(highest).phases.ended);
+        let mut ended = self.goal(highest).phases.take_retractions();
         ended.drain(..).for_each(|firing| self.retract(firing));
         self.goal(highest).phases.ended = ended;
+        for super::GoalState { ended, waiting, .. } in
+            self.goals[highest as usize + 1..].iter_mut().map(|goal| &mut goal.phases)
+        {
+            ended.retain(|&id| {
+                let firing = &self.ledger.firings[id];
+                !firing.matched.rule.is_some() || *waiting.entry(firing.signature).or_insert(id) != id
+            });
+        }
         self.update_memory();
         outcome.and_then(|()| self.check_size())
     }
@@ -212,7 +220,7 @@ impl Engine {
     pub(super) fn remove_substates_below(&mut self, level: Level) {
         while self.bottom() > level {
             self.emit(self.bottom(), |_| crate::engine::EventKind::SubgoalClosed);
-            let ended = self.pop_goal().map(|goal| goal.phases.ended);
+            let ended = self.pop_goal().map(|mut goal| goal.phases.take_retractions());
             self.phases.homeless.extend(ended.into_iter().flatten());
         }
     }
