@@ -29,17 +29,16 @@ pub use agent::{
 };
 pub use data::{Data, DataFile, DecimalMark};
 pub use engine::{Counts, Event, EventKind, Impasse, Stop};
+pub use explain::{Basis, Explanation, Point};
 pub use program::{Diagnostic, Limits, Severity};
 #[cfg(feature = "store")]
 pub use store::{MemoryError, MemoryFault, MemoryFile};
 pub use value::{Datum, Fact};
 
-/// Runs the samples of the manual's page on embedding.
+/// Runs the samples of the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
-struct EmbeddingSamples;
-
-/// Runs the samples of the manual's page on memory.
-#[cfg(doctest)]
 #[doc = include_str!("../docs/memory.md")]
-struct MemorySamples;
+#[doc = include_str!("../docs/testing.md")]
+#[doc = include_str!("../docs/repl.md")]
+struct ManualSamples;

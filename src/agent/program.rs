@@ -205,6 +205,11 @@ impl LoadError {
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
+
+    /// See [`Diagnostic::without_wrapper`].
+    pub(crate) fn without_wrapper(self, rule: &str, text: &str) -> Self {
+        self.diagnostics.into_iter().map(|error| error.without_wrapper(rule, text)).collect::<Vec<_>>().into()
+    }
 }
 
 /// Readable, because this is what `unwrap` and a `main` that returns it will show.

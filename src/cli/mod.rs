@@ -7,6 +7,7 @@ mod files;
 mod fmt;
 mod options;
 mod paint;
+mod repl;
 mod run;
 mod test;
 
@@ -32,6 +33,8 @@ enum Command {
     Check(check::Arguments),
     /// Rewrite rule files in the standard layout
     Fmt(fmt::Arguments),
+    /// Run, inspect, change and rewind an agent, and ask it why
+    Repl(repl::Arguments),
     /// Compare each model's run, and what it learns, with the snapshot beside it
     Test(test::Arguments),
     #[command(flatten)]
@@ -65,6 +68,7 @@ impl Status {
 pub fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Repl(arguments) => repl::repl(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Experiment(command) => experiment::run(&command),

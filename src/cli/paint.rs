@@ -17,6 +17,10 @@ impl Paint {
         Self { is_on: uses_colour(&io::stdout()) }
     }
 
+    pub fn is_on(self) -> bool {
+        self.is_on
+    }
+
     pub fn good(self, text: impl Display) -> String {
         self.with(AnsiColor::Green.on_default(), text)
     }

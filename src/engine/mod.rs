@@ -6,6 +6,7 @@
 mod event;
 mod firing;
 mod goals;
+pub(crate) mod history;
 #[cfg(feature = "experiment")]
 mod inherit;
 mod learning;
@@ -19,8 +20,10 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 
+pub(crate) use event::list;
 pub use event::{Event, EventKind, Impasse};
 pub(crate) use rulebook::{KnownRule, Provenance};
+pub(crate) use select::Waiting;
 pub use stop::Stop;
 
 use crate::arena::Column;
@@ -123,6 +126,7 @@ pub(crate) struct Engine {
     /// `None` unless the run is being profiled.
     pub firing_times: Option<Column<RuleId, std::time::Duration>>,
     pub learning: learning::State,
+    pub history: history::History,
     printer: Printer,
     wave: firing::Wave,
     select: select::State,
@@ -152,6 +156,7 @@ impl Engine {
             firings_by_rule: Column::default(),
             firing_times: None,
             learning: learning::State::default(),
+            history: history::History::default(),
             printer,
             wave: firing::Wave::default(),
             select: select::State::default(),

@@ -1,6 +1,65 @@
 //! Saying what an agent did, and why.
+//!
+//! [`Agent::why`] and [`Agent::why_not`] answer with a tree of [`Point`]s. Prose and DOT are two ways to show one.
 
+mod chain;
+#[cfg(feature = "cli")]
+pub(crate) mod dot;
+mod inspector;
+#[cfg(feature = "cli")]
+pub(crate) mod listing;
+mod mismatch;
+mod nearest;
+mod operators;
+mod point;
+mod premises;
+mod question;
+mod rules;
 mod snapshot;
 mod words;
+#[cfg(feature = "cli")]
+pub(crate) mod world;
 
-pub(crate) use words::counted;
+pub(crate) use inspector::Inspector;
+pub use point::{Basis, Explanation, Point};
+#[cfg(feature = "cli")]
+pub(crate) use words::{counted, split_word, summary};
+
+use crate::agent::{Agent, LoadError};
+
+/// How many firings deep an answer goes, unless more are asked for.
+pub(crate) const USUAL_DEPTH: usize = 6;
+
+impl Agent {
+    /// Logs at least the last `entries` firings and decisions from now on, and the story of each rule that is learned.
+    /// With 0, the default, nothing is logged, and only what holds at present can be explained.
+    pub fn keep_history(&mut self, entries: usize) {
+        self.engine.keep_history(entries);
+    }
+
+    /// Explains the facts that match a pattern, an operator, or a rule: one answer for each.
+    ///
+    /// A name that could be several of these is answered as each, unless `fact`, `operator` or `rule` precedes it.
+    ///
+    /// ```
+    /// let mut agent = ruminate::Program::from_file("rules/pitcher.rules")?.agent(0);
+    /// agent.keep_history(1000);
+    /// agent.run();
+    /// assert!(agent.why("dismiss-throw-fastball")?[0].to_string().contains("last-meeting"));
+    /// # Ok::<(), ruminate::LoadError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the subject is not well formed, or names nothing that the agent has or could have.
+    pub fn why(&self, subject: &str) -> Result<Vec<Explanation>, LoadError> {
+        Inspector::new(self).why(subject, USUAL_DEPTH)
+    }
+
+    /// Explains why a rule does not fire, an operator is not selected, or a fact is not there.
+    ///
+    /// # Errors
+    /// As for [`Agent::why`].
+    pub fn why_not(&self, subject: &str) -> Result<Vec<Explanation>, LoadError> {
+        Inspector::new(self).why_not(subject)
+    }
+}

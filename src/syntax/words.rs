@@ -1,6 +1,6 @@
 //! The words that the language keeps for itself.
 
-pub(super) const DECLARATIONS: [&str; 12] =
+pub(crate) const DECLARATIONS: [&str; 12] =
     ["rule", "facts", "episode", "frame", "use", "param", "fn", "input", "break", "learn", "likeness", "irrelevant"];
 
 pub(super) const CONDITIONS: [&str; 14] = [
@@ -20,7 +20,7 @@ pub(super) const CONDITIONS: [&str; 14] = [
     "outer",
 ];
 
-pub(super) const ACTIONS: [&str; 18] = [
+pub(crate) const ACTIONS: [&str; 18] = [
     "derive", "suggest", "dismiss", "prefer", "avoid", "either", "score", "add", "set", "remove", "remember",
     "outcome", "report", "halt", "fail", "learn", "print", "let",
 ];

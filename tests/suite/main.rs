@@ -3,10 +3,12 @@
 mod cases;
 mod chunking;
 mod data;
+mod docs;
 mod embedding;
 mod episodes;
 #[cfg(feature = "cli")]
 mod experiment;
+mod explaining;
 mod language;
 mod matching;
 mod memory_file;
@@ -14,6 +16,7 @@ mod model_tests;
 mod models;
 mod pitcher;
 mod recall;
+mod repl;
 mod season;
 mod soar;
 mod support;

@@ -1,6 +1,7 @@
 //! Helpers that the test modules share.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -32,6 +33,24 @@ impl Ran {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { status: status.code().unwrap(), stdout: text(stdout), stderr: text(stderr) }
     }
+}
+
+/// Runs a command on this input, and returns its exit status and both its outputs, as a terminal would show them.
+pub fn transcript(mut command: Command, input: &str) -> (i32, String) {
+    let (mut typed, mut shown) = (tempfile::tempfile().unwrap(), tempfile::tempfile().unwrap());
+    typed.write_all(input.as_bytes()).and_then(|()| typed.rewind()).unwrap();
+    let status = command.stdin(typed).stdout(shown.try_clone().unwrap()).stderr(shown.try_clone().unwrap()).status();
+    shown.rewind().unwrap();
+    (status.unwrap().code().unwrap(), std::io::read_to_string(shown).unwrap())
+}
+
+/// The paths in a folder of the repository that have this ending, in order.
+pub fn files_in(folder: &str, ending: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|own| own == ending)).collect();
+    paths.sort();
+    assert!(!paths.is_empty(), "{folder} has no .{ending} file");
+    paths
 }
 
 /// A scratch folder, removed when it is dropped.

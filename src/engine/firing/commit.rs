@@ -218,6 +218,9 @@ impl Engine {
                 _ => {}
             }
         }
+        if self.history.is_on() {
+            self.log_firing(place);
+        }
         firing
     }
 

@@ -183,6 +183,9 @@ impl Engine {
         role: Symbol,
         verdict: &Verdict,
     ) -> RecordId {
+        if self.history.is_on() {
+            self.log_choice(suggestion, level, verdict);
+        }
         let record = self.record_role(suggestion, level, role);
         if !record.is_some() || verdict.decisive.is_empty() || !self.environment.settings().learning.through_preferences
         {

@@ -32,6 +32,7 @@ impl Engine {
     }
 
     fn take_lesson(&mut self, lesson: Lesson, level: Level) {
+        let story = self.story_of_lesson(&lesson, level);
         let Lesson { rule, operator, recalled, kept, dropped, supporting, contrary, outdated } = lesson;
         for (time, likeness) in recalled {
             self.emit(level, |engine| {
@@ -44,7 +45,9 @@ impl Engine {
             self.emit(level, |_| EventKind::Weighed { supporting, contrary, outdated });
         }
         self.emit(level, |_| EventKind::Generalised { kept, dropped });
-        self.learn(rule, Provenance::Episodes, level);
+        if let Some((rule, story)) = self.learn(rule, Provenance::Episodes, level).zip(story) {
+            self.log_story(rule, story);
+        }
     }
 
     /// Stores the last decision as an episode, and retires the rules that it contradicts.

@@ -137,6 +137,7 @@ impl Engine {
             return Err(Duplicate);
         };
         let id = self.add_learned(rule.clone(), digest, Provenance::Subgoal);
+        self.log_chunk(id, trace);
         self.emit(level, |engine| engine.learned_event(id));
         if let Some(matched) = self.match_like(id, &rule, &bindings) {
             self.refract(matched);

@@ -227,6 +227,7 @@ impl Engine {
             (None, _) if !is_learning => return Lesson::default(),
             (None, digest) => {
                 let id = self.add_learned(rule.clone(), digest, Provenance::Subgoal);
+                self.log_chunk(id, trace);
                 (id, self.is_watched().then(|| self.learned_event(id)))
             }
         };

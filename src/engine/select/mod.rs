@@ -1,12 +1,14 @@
 //! The rule language's cycle: match until nothing changes, select one thing to do, and do it.
 
 mod agenda;
+mod aside;
 mod choice;
 mod impasse;
 mod settle;
 
 pub(crate) use agenda::Rank;
 pub(super) use agenda::constant_priority;
+pub(crate) use aside::Waiting;
 
 use super::{Engine, Stop};
 use crate::matcher::{Mark, MatchRef};

@@ -21,6 +21,16 @@ pub(crate) enum Moment {
     Checkpoint,
 }
 
+/// A name such as `O12`, in a form that is cheap to keep.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Label(u8, u32);
+
+impl std::fmt::Display for Label {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}{}", char::from(self.0), self.1)
+    }
+}
+
 /// How far a description goes into objects that are linked from several places, and so may come up again and again.
 const DESCRIBED_DEPTH: usize = 8;
 const DESCRIBED_OBJECTS: usize = 256;
@@ -97,8 +107,12 @@ impl WorkingMemory {
 
     /// A name such as `O12`, for an object that was given one.
     pub fn name_of(&self, object: Place) -> Option<String> {
+        self.label(object).map(|label| label.to_string())
+    }
+
+    pub fn label(&self, object: Place) -> Option<Label> {
         let object = &self[object];
-        (object.number > 0).then(|| format!("{}{}", char::from(object.letter), object.number))
+        (object.number > 0).then_some(Label(object.letter, object.number))
     }
 
     /// An object's elements without the hidden ones, in the order in which they were added.

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::arena::{Arena, Handle, Links, handle};
 use crate::value::{ObjectId, Symbol, Value};
 
-pub(crate) use copy::Moment;
+pub(crate) use copy::{Label, Moment};
 
 handle!(ElementId);
 handle!(

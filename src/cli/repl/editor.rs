@@ -1,0 +1,146 @@
+//! Line editing at a terminal: history, completion, and input over several lines.
+
+use std::path::PathBuf;
+
+use rustyline::completion::{Completer, FilenameCompleter, Pair};
+use rustyline::error::ReadlineError;
+use rustyline::highlight::Highlighter;
+use rustyline::hint::Hinter;
+use rustyline::history::FileHistory;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{Behavior, CompletionType, Config, Context, Editor};
+
+use super::session::Session;
+use super::{PROMPT, commands, input};
+use crate::cli::{Status, console};
+
+const REMEMBERED_LINES: usize = 1_000;
+
+/// What the editor knows of the agent. It is brought up to date before each prompt.
+#[derive(Default)]
+struct Helper {
+    is_soar: bool,
+    rules: Vec<String>,
+    /// Of rules, operators and kinds.
+    names: Vec<String>,
+    frames: Vec<String>,
+    episodes: Vec<String>,
+}
+
+impl Helper {
+    fn of(session: &Session<'_>) -> Self {
+        // A long life holds too many memories to choose from a list.
+        const MOST_MEMORIES: usize = 500;
+        let engine = &session.agent().engine;
+        let frames = (engine.memory.size() < 100 * MOST_MEMORIES).then(|| session.agent().frames()).unwrap_or_default();
+        Self {
+            is_soar: session.is_soar(),
+            rules: engine.rules.ids().map(|rule| engine.rules[rule].source.name.to_string()).collect(),
+            names: session.inspector().names(),
+            frames: frames.iter().map(|frame| frame.name.to_string()).collect(),
+            episodes: engine
+                .episodic
+                .episodes()
+                .rev()
+                .take(MOST_MEMORIES)
+                .map(|episode| episode.name.to_string())
+                .collect(),
+        }
+    }
+
+    /// The words that can follow these. `None` where a path does.
+    fn choices(&self, before: &[&str]) -> Option<Vec<&str>> {
+        fn texts(names: &[String]) -> Vec<&str> {
+            names.iter().map(String::as_str).collect()
+        }
+        Some(match before {
+            [] => commands::first_words(self.is_soar),
+            ["graph" | "save" | "restore" | "use" | "source"] => return None,
+            ["graph", _] => vec!["why", "why-not"],
+            ["help"] => commands::all().map(|command| command.name).collect(),
+            ["trace"] => vec!["on", "off"],
+            ["break" | "unbreak"] => [texts(&self.rules), vec!["impasse", "learning"]].concat(),
+            ["drop" | "rules"] | [.., "rule"] => texts(&self.rules),
+            ["frames"] | [.., "known"] => texts(&self.frames),
+            ["episodes"] => texts(&self.episodes),
+            _ => texts(&self.names),
+        })
+    }
+}
+
+impl Completer for Helper {
+    type Candidate = Pair;
+
+    fn complete(&self, line: &str, cursor: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let typed = line[..cursor]
+            .rsplit(|next: char| next.is_whitespace() || "{([,".contains(next))
+            .next()
+            .unwrap_or_default();
+        let start = cursor - typed.len();
+        let Some(mut words) = self.choices(&line[..start].split_whitespace().collect::<Vec<_>>()) else {
+            return FilenameCompleter::new().complete_path(line, cursor);
+        };
+        words.retain(|word| word.starts_with(typed));
+        words.sort_unstable();
+        words.dedup();
+        Ok((
+            start,
+            words.into_iter().map(|word| Pair { display: word.to_owned(), replacement: format!("{word} ") }).collect(),
+        ))
+    }
+}
+
+impl Validator for Helper {
+    fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
+        let last = input::statements(context.input(), self.is_soar).pop().unwrap_or_default();
+        let is_complete = input::is_complete(&(last + "\n"), self.is_soar);
+        Ok(if is_complete { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
+    }
+}
+
+impl Hinter for Helper {
+    type Hint = String;
+}
+
+impl Highlighter for Helper {}
+
+impl rustyline::Helper for Helper {}
+
+fn history_file() -> Option<PathBuf> {
+    let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let folder = state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("ruminate");
+    std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
+}
+
+pub(super) fn converse(session: &mut Session<'_>) -> Status {
+    read_and_answer(session)
+        .map_or_else(|error| console::fail(format!("cannot use the terminal: {error}")), |()| Status::Success)
+}
+
+fn read_and_answer(session: &mut Session<'_>) -> rustyline::Result<()> {
+    let config = Config::builder().completion_type(CompletionType::List).behavior(Behavior::PreferTerm);
+    let mut editor: Editor<Helper, FileHistory> =
+        Editor::with_config(config.max_history_size(REMEMBERED_LINES)?.build())?;
+    // A history that cannot be read or written is no reason not to work.
+    let history = history_file();
+    history.iter().for_each(|path| drop(editor.load_history(path)));
+    session.remark(concat!("Ruminate ", env!("CARGO_PKG_VERSION"), ". `help` lists the commands."));
+    while !session.is_over() {
+        editor.set_helper(Some(Helper::of(session)));
+        let text = match editor.readline(PROMPT) {
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => break,
+            text => text?,
+        };
+        if !text.trim().is_empty() && editor.add_history_entry(text.trim())? {
+            history.iter().for_each(|path| drop(editor.append_history(path)));
+        }
+        for statement in input::statements(&text, session.is_soar()) {
+            session.carry_out(&statement);
+            if session.take_interrupt() || session.is_over() {
+                break;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! The commands that show the agent, and ask it why.
+
+use std::path::{Path, PathBuf};
+
+use super::commands::{known_rule, leading_count, unquoted};
+use super::input::Outline;
+use super::session::{Outcome, Session, refusal};
+use crate::explain::{USUAL_DEPTH, dot, split_word, summary};
+use crate::{Cue, Explanation, Point, text};
+
+/// An answer is built by recursion, and one deeper than this could not be read anyway.
+const DEEPEST: usize = 100;
+const USUAL_RECALL: usize = 5;
+
+pub(super) fn facts(session: &mut Session<'_>, pattern: &str) -> Outcome {
+    match pattern {
+        "" => session.list(session.inspector().world(), "no facts"),
+        _ => session.list(session.inspector().matching(pattern)?, "nothing matches"),
+    }
+}
+
+pub(super) fn frames(session: &mut Session<'_>, name: &str) -> Outcome {
+    let frames = session
+        .agent()
+        .frames()
+        .into_iter()
+        .filter(|frame| name.is_empty() || frame.name.to_string() == unquoted(name));
+    session.list(
+        frames.map(|frame| frame.to_string()).collect(),
+        if name.is_empty() { "no frames" } else { "no such frame" },
+    )
+}
+
+pub(super) fn episodes(session: &mut Session<'_>, name: &str) -> Outcome {
+    match name {
+        "" => session.list(session.inspector().episodes(), "no episodes"),
+        _ => session
+            .list(session.agent().episode(unquoted(name)).iter().map(ToString::to_string).collect(), "no such episode"),
+    }
+}
+
+/// `recall [N] [FACT…] [require FACT…] [did OPERATOR] [before TIME] [after TIME]`
+pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Outcome {
+    let (count, text) = leading_count(text);
+    let outline = Outline::of(text, false);
+    let keywords = outline.words().filter(|(_, word)| ["require", "did", "before", "after"].contains(word));
+    let clauses: Vec<_> = [(0, "")].into_iter().chain(keywords).chain([(outline.code.len(), "")]).collect();
+    let mut cue =
+        if text.is_empty() { session.agent().facts().into_iter().fold(Cue::new(), Cue::like) } else { Cue::new() };
+    for pair in clauses.windows(2) {
+        let (keyword, body) = (pair[0].1, outline.code[pair[0].0 + pair[0].1.len()..pair[1].0].trim());
+        let time = || {
+            body.parse().map_err(|_| refusal(format!("`{keyword}` needs an episode's number, as `episodes` shows it")))
+        };
+        let facts = || session.inspector().facts_in(body).map(Vec::into_iter);
+        cue = match keyword {
+            "before" => cue.before(time()?),
+            "after" => cue.after(time()?),
+            "did" => facts()?.fold(cue, Cue::did),
+            "require" => facts()?.fold(cue, Cue::require),
+            _ => facts()?.fold(cue, Cue::like),
+        };
+    }
+    let found = session.agent().recall(&cue, count.unwrap_or(USUAL_RECALL));
+    let lines = found.iter().map(|found| {
+        let episode = &found.episode;
+        format!("{}. {}, with {:.0}% of the cue: {}", episode.time, episode.name, found.score * 100.0, summary(episode))
+    });
+    session.list(lines.collect(), "no episode is like that")
+}
+
+pub(super) fn rules(session: &mut Session<'_>, text: &str) -> Outcome {
+    let mut inspector = session.inspector();
+    let lines = inspector.rule_text(unquoted(text)).map_or_else(|| inspector.rules(text), |source| vec![source]);
+    if lines.is_empty() && !text.is_empty() {
+        known_rule(session, text)?;
+    }
+    session.list(lines, "no rules")
+}
+
+pub(super) fn learned(session: &mut Session<'_>, _: &str) -> Outcome {
+    let sources = session.agent().learned().into_iter().map(|rule| rule.source.trim_end().to_owned());
+    session.list(sources.collect(), "nothing has been learned")
+}
+
+pub(super) fn goals(session: &mut Session<'_>, _: &str) -> Outcome {
+    session.list(session.inspector().goals(), "")
+}
+
+pub(super) fn agenda(session: &mut Session<'_>, _: &str) -> Outcome {
+    session.list(session.inspector().agenda(), "no match is waiting to fire")
+}
+
+pub(super) fn operators(session: &mut Session<'_>, _: &str) -> Outcome {
+    session.list(session.inspector().operators(), "no operator is suggested")
+}
+
+fn reasons_for(session: &Session<'_>, text: &str) -> Outcome<Vec<Explanation>> {
+    match leading_count(text) {
+        (_, "") => Err(refusal("`why` needs a fact, an operator or a rule")),
+        (depth, subject) => session.inspector().why(subject, depth.unwrap_or(USUAL_DEPTH).clamp(1, DEEPEST)),
+    }
+}
+
+pub(super) fn why(session: &mut Session<'_>, text: &str) -> Outcome {
+    reasons_for(session, text).map(|answers| show(session, &answers))
+}
+
+pub(super) fn why_not(session: &mut Session<'_>, subject: &str) -> Outcome {
+    session.agent().why_not(subject).map(|answers| show(session, &answers))
+}
+
+fn show(session: &mut Session<'_>, answers: &[Explanation]) {
+    let (paint, mut was_cut) = (session.paint, false);
+    for (branch, point) in answers.iter().flat_map(Explanation::lines) {
+        let text = match point {
+            Point::Fired { .. } | Point::Step { .. } => paint.notable(point),
+            Point::Failed { .. } | Point::Clash { .. } | Point::Lost { .. } => paint.bad(point),
+            Point::Selected { .. } => paint.good(point),
+            _ => point.to_string(),
+        };
+        was_cut |= matches!(point, Point::Fired { is_cut: true, .. });
+        session.say(format_args!("{}{text}", paint.faint(branch)));
+    }
+    if was_cut {
+        session.remark("… marks where more is known: give a depth, as in `why 20 SUBJECT`");
+    }
+}
+
+pub(super) fn graph(session: &mut Session<'_>, text: &str) -> Outcome {
+    let (path, question) = destination(session, text)?;
+    let dot = match split_word(question) {
+        ("", "") => session.inspector().world_graph(),
+        ("why", subject) => dot::explanations(&reasons_for(session, subject)?),
+        ("why-not", subject) => dot::explanations(&session.agent().why_not(subject)?),
+        _ => return Err(refusal("write `graph FILE`, `graph FILE why SUBJECT` or `graph FILE why-not SUBJECT`")),
+    };
+    text::write(&path, dot).map_err(refusal)?;
+    session.remark(format_args!("wrote {}", path.display()));
+    Ok(())
+}
+
+/// A leading path, in quotes if it has spaces, and what follows it.
+pub(super) fn leading_path(text: &str) -> (PathBuf, &str) {
+    let quoted = text.strip_prefix('"').and_then(|text| text.split_once('"'));
+    let (path, rest) = quoted.or_else(|| text.split_once(char::is_whitespace)).unwrap_or((text, ""));
+    let at_home = path.strip_prefix("~/").and_then(|path| Some(std::env::home_dir()?.join(path)));
+    (at_home.unwrap_or_else(|| path.into()), rest.trim())
+}
+
+/// The same, for a file to write. A slip of the completion key must not cost anyone a model or its data.
+pub(super) fn destination<'t>(session: &Session<'_>, text: &'t str) -> Outcome<(PathBuf, &'t str)> {
+    let (path, rest) = leading_path(text);
+    if path.extension().is_some_and(|ending| ending == "rules" || ending == "soar") {
+        return Err(refusal(format!("`{}` is the name of a source file: choose another", path.display())));
+    }
+    let sources = session.agent().engine.environment.vocabulary.sources.iter().map(|source| Path::new(&source.name));
+    let arguments = session.arguments;
+    let inputs: Vec<_> =
+        sources.map(Path::to_owned).chain(arguments.load.data_paths()).chain(arguments.memory.clone()).collect();
+    text::check_distinct(&path, &inputs).map_err(refusal)?;
+    Ok((path, rest))
+}

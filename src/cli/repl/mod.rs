@@ -1,0 +1,90 @@
+//! `ruminate repl`: an agent that can be run, looked at, changed, rewound and asked why.
+
+mod change;
+mod commands;
+mod editor;
+mod input;
+mod look;
+mod running;
+mod session;
+mod timeline;
+
+use std::io::{self, BufRead, IsTerminal};
+use std::path::PathBuf;
+
+use super::options::LoadOptions;
+use super::{Status, console};
+use session::Session;
+
+const PROMPT: &str = "> ";
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The `.rules` or `.soar` files of one program
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The seed of all random draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    load: LoadOptions,
+
+    /// Learn from neither episodes nor subgoals
+    #[arg(long)]
+    no_learn: bool,
+
+    /// Take frames, episodes and learned rules from this SQLite file, and save them to it at the end
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+
+    /// Repeat each piped command before its answer, to make a transcript
+    #[arg(long)]
+    echo: bool,
+}
+
+pub(super) fn repl(arguments: &Arguments) -> Status {
+    let mut session = match Session::start(arguments) {
+        Ok(session) => session,
+        Err(error) => {
+            console::show(error.diagnostics());
+            return Status::Error;
+        }
+    };
+    let status = if io::stdin().is_terminal() { editor::converse(&mut session) } else { follow_script(&mut session) };
+    let ending = session.finish();
+    if status == Status::Success { ending } else { status }
+}
+
+/// A command that fails does not end the script, but sets its exit status.
+fn follow_script(session: &mut Session<'_>) -> Status {
+    let (mut status, mut statement) = (Status::Success, String::new());
+    let mut lines = io::stdin().lock().split(b'\n');
+    while !session.is_over() {
+        let line = match lines.next().transpose() {
+            Ok(line) => line,
+            Err(error) => {
+                return console::fail(format!("cannot read standard input: {}", crate::text::plain_cause(&error)));
+            }
+        };
+        if let Some(line) = &line {
+            statement += &(String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned() + "\n");
+        }
+        if line.is_none() || input::is_complete(&statement, session.is_soar()) {
+            if session.arguments.echo && !statement.trim().is_empty() {
+                session.say(format_args!("{PROMPT}{}", statement.trim().replace('\n', "\n. ")));
+            }
+            if !session.carry_out(&std::mem::take(&mut statement)) {
+                status = Status::Error;
+            }
+        }
+        if session.take_interrupt() {
+            return Status::Interrupted;
+        }
+        if line.is_none() {
+            break;
+        }
+    }
+    status
+}

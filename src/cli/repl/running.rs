@@ -1,0 +1,165 @@
+//! The commands that move through time, and breakpoints.
+
+use std::fmt;
+
+use super::commands::{known_rule, unquoted};
+use super::session::{Outcome, Session, refusal};
+use crate::cli::run::indented;
+use crate::engine::list;
+use crate::explain::{counted, split_word};
+use crate::{Event, EventKind, Stop};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Breakpoint {
+    Rule(String),
+    Impasse,
+    Learning,
+}
+
+impl Breakpoint {
+    /// `rule impasse` is a rule of that name.
+    fn named(text: &str) -> Self {
+        match split_word(text) {
+            ("impasse", "") => Self::Impasse,
+            ("learning", "") => Self::Learning,
+            ("rule", name) if !name.is_empty() => Self::Rule(unquoted(name).to_owned()),
+            _ => Self::Rule(unquoted(text).to_owned()),
+        }
+    }
+
+    fn is_hit_by(&self, event: &Event) -> bool {
+        match (self, &event.kind) {
+            (Self::Rule(name), EventKind::Fired { rule, .. }) => name == rule,
+            (Self::Impasse, EventKind::Impasse { .. }) => true,
+            (Self::Learning, kind) => matches!(kind, EventKind::Learned { .. } | EventKind::Retired { .. }),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Breakpoint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rule(name) => write!(out, "rule {name}"),
+            Self::Impasse => out.write_str("impasse"),
+            Self::Learning => out.write_str("learning"),
+        }
+    }
+}
+
+fn count(text: &str) -> Outcome<u64> {
+    if text.is_empty() {
+        Ok(1)
+    } else {
+        text.parse().map_err(|_| refusal(format!("`{text}` is not a number of cycles")))
+    }
+}
+
+pub(super) fn step(session: &mut Session<'_>, cycles: &str) -> Outcome {
+    count(cycles).map(|cycles| session.go(cycles, true))
+}
+
+pub(super) fn run(session: &mut Session<'_>, _: &str) -> Outcome {
+    session.go(u64::MAX, session.is_tracing);
+    Ok(())
+}
+
+impl Session<'_> {
+    fn go(&mut self, cycles: u64, traces: bool) {
+        let learned = self.agent().engine.learning.learned.len();
+        self.agent_mut().engine.outbox.events = (traces || !self.breakpoints.is_empty()).then(Vec::new);
+        let Some(ending) = (0..cycles).find_map(|_| self.cycle(traces)) else { return };
+        let (engine, counts) = (&self.agent().engine, self.agent().counts());
+        let names: Vec<_> =
+            engine.learning.learned[learned..].iter().map(|&rule| engine.rules[rule].source.name.to_string()).collect();
+        let news = if names.is_empty() || traces { String::new() } else { format!("; learned {}", list(&names)) };
+        let (decisions, impasses) = (counted(counts.decisions, "decision"), counted(counts.impasses, "impasse"));
+        self.remark(format_args!(
+            "{ending}, after {}, {decisions} and {impasses}{news}",
+            counted(counts.cycles, "cycle")
+        ));
+    }
+
+    /// Runs one cycle and shows it. Says why no other should follow, if none should.
+    fn cycle(&mut self, traces: bool) -> Option<String> {
+        if self.is_interrupted() {
+            return Some("stop: interrupted".to_owned());
+        }
+        let before = self.agent().counts().cycles;
+        let stop = self.timeline.advance();
+        let has_cycled = self.agent().counts().cycles > before;
+        let events = self.agent_mut().engine.outbox.events.as_mut().map(std::mem::take).unwrap_or_default();
+        let hit =
+            self.breakpoints.iter().find(|breakpoint| events.iter().any(|event| breakpoint.is_hit_by(event))).cloned();
+        if traces || hit.is_some() {
+            self.agent_mut().engine.outbox.take_in_order();
+            self.show_trace(&events, has_cycled);
+        }
+        self.show_output();
+        if !has_cycled {
+            self.timeline.amend();
+        }
+        if let Some(cause) = stop.as_ref().and_then(Stop::diagnostic) {
+            self.say(cause.render(self.paint.is_on()));
+        }
+        stop.map(|stop| format!("stop: {}", stop.name())).or_else(|| hit.map(|hit| format!("breakpoint: {hit}")))
+    }
+
+    fn show_trace(&mut self, events: &[Event], has_cycled: bool) {
+        let mut lines: Vec<_> = events.iter().map(indented).collect();
+        if lines.is_empty() && has_cycled {
+            lines.push(
+                if self.is_soar() { "wait" } else { "choose   no operator is ahead, so those left become candidates" }
+                    .to_owned(),
+            );
+        }
+        let mut number = self.agent().counts().cycles.to_string();
+        for line in lines.iter().flat_map(|line| line.split('\n')) {
+            self.say(format_args!("{} {line}", self.paint.faint(format_args!("{:>3}", std::mem::take(&mut number)))));
+        }
+    }
+}
+
+pub(super) fn back(session: &mut Session<'_>, steps: &str) -> Outcome {
+    let steps = count(steps)?;
+    let gone = session.timeline.back(steps);
+    let limit = match (gone < steps, session.timeline.is_at_start()) {
+        (false, _) => "",
+        (true, true) => ", where the session began",
+        (true, false) => ", the earliest that is still kept",
+    };
+    session.remark(format_args!("back at cycle {}{limit}", session.agent().counts().cycles));
+    Ok(())
+}
+
+pub(super) fn set_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome {
+    if name.is_empty() {
+        return session.list(session.breakpoints.iter().map(Breakpoint::to_string).collect(), "no breakpoints");
+    }
+    let breakpoint = Breakpoint::named(name);
+    if let Breakpoint::Rule(name) = &breakpoint {
+        known_rule(session, name)?;
+    }
+    if !session.breakpoints.contains(&breakpoint) {
+        session.breakpoints.push(breakpoint);
+    }
+    Ok(())
+}
+
+pub(super) fn clear_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome {
+    let breakpoint = Breakpoint::named(name);
+    if !name.is_empty() && !session.breakpoints.contains(&breakpoint) {
+        return Err(refusal(format!("there is no breakpoint on {breakpoint}")));
+    }
+    session.breakpoints.retain(|other| !name.is_empty() && *other != breakpoint);
+    Ok(())
+}
+
+pub(super) fn trace(session: &mut Session<'_>, setting: &str) -> Outcome {
+    session.is_tracing = match setting {
+        "" | "on" => true,
+        "off" => false,
+        _ => return Err(refusal("write `trace on` or `trace off`")),
+    };
+    Ok(())
+}

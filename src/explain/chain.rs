@@ -1,0 +1,227 @@
+//! Following facts back through the firings that made them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Inspector;
+use super::point::{Basis, Explanation, Point};
+use super::premises::Premise;
+use crate::arena::Handle;
+use crate::engine::history::{Cited, Deed, Entry, Holder, Role, Source};
+use crate::memory::working::Tag;
+use crate::program::{Condition, ConditionKind};
+use crate::value::{Symbol, Value};
+
+/// An answer opens at most this many firings for each level of depth that was asked for.
+const FIRINGS_PER_LEVEL: usize = 10;
+
+/// The moment that is being explained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Moment {
+    Now,
+    /// Just before the entry at this place in the history.
+    Before(usize),
+}
+
+impl Moment {
+    pub fn follows(self, place: usize) -> bool {
+        !matches!(self, Self::Before(end) if end <= place)
+    }
+}
+
+/// A firing: one in the history, one that still holds, or both.
+#[derive(Clone, Copy)]
+pub(super) struct Maker {
+    logged: Option<usize>,
+    live: Option<Holder>,
+}
+
+impl Maker {
+    pub fn logged(place: usize) -> Self {
+        Self { logged: Some(place), live: None }
+    }
+
+    fn identity(self) -> u64 {
+        self.logged.map_or_else(|| self.live.map_or(0, |holder| holder.signature), |place| place as u64)
+    }
+}
+
+/// One answer, while it is being put together.
+pub(super) struct Chain<'i, 'a> {
+    pub inspector: &'i mut Inspector<'a>,
+    /// How many more firings deep it may go.
+    depth: usize,
+    allowance: usize,
+    opened: FxHashSet<u64>,
+    /// Places in the history, the newest first.
+    by_signature: FxHashMap<u64, Vec<usize>>,
+    by_tag: FxHashMap<Tag, Vec<usize>>,
+}
+
+impl<'i, 'a> Chain<'i, 'a> {
+    /// With a depth of 0, firings are named but not opened.
+    pub fn new(inspector: &'i mut Inspector<'a>, depth: usize) -> Self {
+        let (mut by_signature, mut by_tag) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+        for (place, deed) in inspector.engine.history.deeds() {
+            by_signature.entry(deed.signature).or_default().push(place);
+            deed.made.iter().for_each(|&(_, tag)| by_tag.entry(tag).or_default().push(place));
+        }
+        Self {
+            inspector,
+            depth,
+            allowance: depth * FIRINGS_PER_LEVEL,
+            opened: FxHashSet::default(),
+            by_signature,
+            by_tag,
+        }
+    }
+
+    fn deed(&self, place: usize) -> Option<&'a Deed> {
+        if let Entry::Deed(deed) = &self.inspector.engine.history.entries[place] { Some(deed) } else { None }
+    }
+
+    pub fn maker(&self, source: Source, moment: Moment) -> Option<Maker> {
+        let newest = |places: Option<&Vec<usize>>| places?.iter().copied().find(|&place| moment.follows(place));
+        let logged = source.holder.and_then(|holder| newest(self.by_signature.get(&holder.signature)));
+        let logged = logged.or_else(|| newest(self.by_tag.get(&source.tag)));
+        let still_holds =
+            |holder: &Holder| holder.matched.rule.is_some() && self.inspector.engine.matcher.holds(holder.matched);
+        let live = source.holder.filter(|_| moment == Moment::Now || logged.is_none()).filter(still_holds);
+        (logged.is_some() || live.is_some()).then_some(Maker { logged, live })
+    }
+
+    /// Frames change after their firing is logged, so their slots are found by value.
+    fn remembering(&self, element: &Cited, moment: Moment) -> Option<Maker> {
+        let slot = (element.attribute, element.value);
+        let mut deeds = self
+            .inspector
+            .engine
+            .history
+            .deeds()
+            .filter(|&(place, deed)| moment.follows(place) && deed.clock < element.tag);
+        deeds.find(|(_, deed)| deed.remembered.contains(&slot)).map(|(place, _)| Maker::logged(place))
+    }
+
+    pub fn facts(&mut self, cited: &[Cited], moment: Moment) -> Vec<Explanation> {
+        self.inspector.premises(cited).into_iter().map(|premise| self.fact(premise, moment)).collect()
+    }
+
+    fn fact(&mut self, Premise { text, elements }: Premise, moment: Moment) -> Explanation {
+        let reasons = self.makers(&elements, moment);
+        let (engine, first) = (self.inspector.engine, &elements[0]);
+        let is_given =
+            engine.counts.firings == 0 || elements.iter().all(|element| engine.history.covers(element.source.tag));
+        let basis = match () {
+            () if !reasons.is_empty()
+                || matches!(first.attribute.as_symbol(), Some(Symbol::WITHIN | Symbol::IS_STUCK)) =>
+            {
+                Basis::Reasons
+            }
+            () if is_given => Basis::Given,
+            () => Basis::Unrecorded,
+        };
+        Point::Fact { fact: text, basis }.because(reasons)
+    }
+
+    /// The firings and decisions behind the elements of one fact, once each.
+    pub fn makers(&mut self, elements: &[Cited], moment: Moment) -> Vec<Explanation> {
+        let is_mounted = elements.first().is_some_and(|first| matches!(first.role, Role::Mount(_)));
+        let is_frame = elements.first().is_some_and(|first| first.attribute == Symbol::FRAME.into());
+        let (mut reasons, mut makers) =
+            (Vec::new(), indexmap::IndexMap::<u64, (Maker, Vec<&Cited>), rustc_hash::FxBuildHasher>::default());
+        for element in elements
+            .iter()
+            .filter(|element| element.role != Role::Detail && !(is_mounted && element.role == Role::Part))
+        {
+            if self.is_selection(element) {
+                reasons.extend(self.past_selection(element.value, moment));
+            } else if let Some(maker) =
+                if is_frame { self.remembering(element, moment) } else { self.maker(element.source, moment) }
+            {
+                makers.entry(maker.identity()).or_insert((maker, Vec::new())).1.push(element);
+            }
+        }
+        for (maker, made) in makers.into_values() {
+            let effect = self.effect(maker, &made, is_frame);
+            reasons.push(self.firing(maker, effect));
+        }
+        reasons
+    }
+
+    fn is_selection(&self, element: &Cited) -> bool {
+        let link = if self.inspector.is_soar() { Symbol::OPERATOR } else { Symbol::DOING };
+        matches!(element.role, Role::Mount(_)) && element.attribute == link.into()
+    }
+
+    fn effect(&self, maker: Maker, made: &[&Cited], is_frame: bool) -> String {
+        let lasts = maker.logged.and_then(|place| self.deed(place)).is_some_and(|deed| deed.lasts);
+        let verb = if lasts { "added" } else { "derived" };
+        if self.inspector.is_soar() {
+            let slots: Vec<_> = made.iter().map(|element| self.inspector.soar_slot(element)).collect();
+            return format!("{} {}", slots.join(" "), if lasts { "added" } else { "held" });
+        }
+        match (made[0].attribute.as_symbol(), made[0].role) {
+            (Some(Symbol::SUGGESTED | Symbol::CANDIDATE), _) => "suggested".to_owned(),
+            (Some(Symbol::DISMISSED), _) => "dismissed".to_owned(),
+            (_, Role::Mount(_) | Role::Part) => verb.to_owned(),
+            _ => {
+                let mut names: Vec<_> =
+                    made.iter().map(|element| format!("`{}`", self.inspector.spell(element.attribute))).collect();
+                names.dedup();
+                let verb = [(is_frame, "remembered"), (lasts, "set")]
+                    .into_iter()
+                    .find(|case| case.0)
+                    .map_or(verb, |case| case.1);
+                format!("{} {verb}", crate::engine::list(&names))
+            }
+        }
+    }
+
+    pub fn firing(&mut self, maker: Maker, effect: String) -> Explanation {
+        let logged = maker.logged.and_then(|place| self.deed(place));
+        let rule = maker.live.map(|holder| holder.rule).or(logged.map(|deed| deed.rule)).unwrap_or_default();
+        let is_repeat = self.opened.contains(&maker.identity());
+        let opens = !is_repeat && self.depth > 0 && self.allowance > 0;
+        // An answer of depth 0 never meant to go on.
+        let is_cut = !opens && !is_repeat && !self.opened.is_empty();
+        let mut reasons = Vec::new();
+        if opens {
+            self.opened.insert(maker.identity());
+            (self.depth, self.allowance) = (self.depth - 1, self.allowance - 1);
+            reasons = match (maker.live, logged.zip(maker.logged)) {
+                (Some(holder), _) => self.matched(&self.inspector.engine.deed_of(holder.matched), Moment::Now),
+                (None, Some((deed, place))) => self.matched(deed, Moment::Before(place)),
+                (None, None) => Vec::new(),
+            };
+            self.depth += 1;
+        }
+        let (rule, cycle) = (self.inspector.rule_name(rule), logged.map(|deed| deed.cycle));
+        Explanation {
+            point: Point::Fired { effect, rule, cycle, is_repeat, is_cut },
+            reasons,
+            firing: Some(maker.identity()),
+        }
+    }
+
+    /// The facts that a firing matched, and then its other conditions.
+    fn matched(&mut self, deed: &Deed, moment: Moment) -> Vec<Explanation> {
+        let mut reasons = self.facts(&deed.premises, moment);
+        let (written, fired) = (self.inspector.written(deed.rule), &self.inspector.engine.rules[deed.rule].rule);
+        // A learned rule that was read back has its variables in another order.
+        let value = |variable: crate::program::Variable| {
+            let named = fired
+                .variables
+                .iter()
+                .zip(&deed.bindings)
+                .filter(|(name, _)| **name == written.variables[variable.index()]);
+            named.map(|(_, &value)| value).find(|&value| value != Value::UNBOUND).unwrap_or(Value::UNBOUND)
+        };
+        let is_apart = |condition: &&Condition| {
+            !matches!(condition.kind, ConditionKind::Element(_) | ConditionKind::Compare(..) | ConditionKind::OneOf(..))
+        };
+        for condition in written.conditions.iter().filter(is_apart) {
+            let bindings = self.inspector.bindings_of(&written, std::slice::from_ref(condition), value);
+            reasons.push(Point::Held { condition: self.inspector.excerpt(condition.span), bindings }.alone());
+        }
+        reasons
+    }
+}

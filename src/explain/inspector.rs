@@ -1,0 +1,147 @@
+//! Looking at an agent without changing it.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::point::Bindings;
+use super::words::{brief, split_word};
+use crate::agent::{Agent, LoadError};
+use crate::engine::{Engine, Environment};
+use crate::matcher::{RuleId, search};
+use crate::memory::episodic::Pattern;
+use crate::memory::working::ElementId;
+use crate::program::{Condition, Cycle, Declarations, Diagnostic, Rule, Semantics, Span, Variable, Vocabulary};
+use crate::text::Origin;
+use crate::value::{Fact, Symbols, Value};
+use crate::{soar, syntax};
+
+/// The name of the source that a pattern is read from.
+const PATTERN: &str = "pattern";
+
+pub(crate) struct Inspector<'a> {
+    pub(super) agent: &'a Agent,
+    pub(super) engine: &'a Engine,
+    /// A copy, since reading a pattern adds sources and symbols.
+    pub(super) environment: Environment,
+    /// A copy for the questions that only a running engine can answer, such as those about all matches. It is made
+    /// when one is first asked.
+    scratch: Cow<'a, Engine>,
+}
+
+/// One way in which some conditions hold.
+pub(super) struct Way {
+    pub bindings: Vec<Value>,
+    pub elements: Vec<ElementId>,
+}
+
+impl<'a> Inspector<'a> {
+    pub fn new(agent: &'a Agent) -> Self {
+        let engine = &agent.engine;
+        Self { agent, engine, environment: engine.environment.clone(), scratch: Cow::Borrowed(engine) }
+    }
+
+    pub(super) fn scratch(&mut self) -> &mut Engine {
+        if matches!(self.scratch, Cow::Borrowed(_)) {
+            self.scratch.to_mut().complete_matches();
+        }
+        self.scratch.to_mut()
+    }
+
+    pub(super) fn is_soar(&self) -> bool {
+        self.engine.cycle_kind() == Cycle::Phases
+    }
+
+    fn read(&mut self, name: &str, text: String) -> Result<Declarations, LoadError> {
+        let (is_soar, origins) = (self.is_soar(), [Origin::Text { name: name.to_owned(), text }]);
+        let Environment { vocabulary, symbols, limits, .. } = &mut self.environment;
+        let mut extended = Vocabulary::clone(vocabulary);
+        let (declarations, _) = match is_soar {
+            true => soar::load(&origins, &mut extended, symbols, limits),
+            false => syntax::load(&origins, &[], &mut extended, symbols, limits),
+        }?;
+        *vocabulary = Arc::new(extended);
+        Ok(declarations)
+    }
+
+    /// Reads conditions, as those of a rule that does nothing.
+    pub(super) fn query(&mut self, pattern: &str) -> Result<Rule, LoadError> {
+        let text = match (self.is_soar(), split_word(pattern).0) {
+            (true, _) if pattern.starts_with('^') => format!("sp {{{PATTERN} (state <s>\n{pattern}\n) --> (halt)}}"),
+            (true, _) => format!("sp {{{PATTERN} (state <s>)\n{pattern}\n--> (halt)}}"),
+            (false, "local") => format!("rule {PATTERN} {{ when within any\n{pattern}\nthen halt }}"),
+            (false, _) => format!("rule {PATTERN} {{ when\n{pattern}\nthen halt }}"),
+        };
+        let rule = self.read(PATTERN, text).map_err(|error| error.without_wrapper(PATTERN, pattern))?.rules.pop();
+        Ok(rule.ok_or_else(|| Diagnostic::error(format!("`{pattern}` is not a pattern")))?)
+    }
+
+    /// Reads facts with plain values, in the rule language whatever the agent's is.
+    pub fn facts_in(&self, text: &str) -> Result<Vec<Fact>, LoadError> {
+        let (mut vocabulary, mut symbols) = (Vocabulary::new(Semantics::RULES), Symbols::default());
+        let origins = [Origin::Text { name: PATTERN.to_owned(), text: format!("facts {{\n{text}\n}}") }];
+        let loaded = syntax::load(&origins, &[], &mut vocabulary, &mut symbols, &self.environment.limits);
+        let (declarations, _) = loaded.map_err(|errors| LoadError::from(errors).without_wrapper(PATTERN, text))?;
+        let scenes = declarations.facts.iter().map(|scene| Pattern::of_facts(scene, &[]));
+        Ok(scenes.flat_map(|pattern| pattern.facts(&symbols).collect::<Vec<_>>()).collect())
+    }
+
+    /// A rule whose conditions have source text. For a learned one, that is how it would be printed.
+    pub(super) fn written(&mut self, id: RuleId) -> Arc<Rule> {
+        let rule = &self.engine.rules[id].source;
+        let reread =
+            (rule.span == Span::NOWHERE).then(|| self.read("", self.engine.source_text(rule)).ok()?.rules.pop());
+        reread.flatten().map_or_else(|| Arc::clone(rule), Arc::new)
+    }
+
+    /// At most `most` of the ways in which conditions hold.
+    pub(super) fn ways(&mut self, conditions: &[Condition], bindings: &[Value], most: usize) -> Vec<Way> {
+        let (memory, mut ways) = (&self.engine.memory, Vec::new());
+        let _ = search(conditions, bindings, memory, &mut self.environment.context(memory), &mut |solution, _| {
+            ways.push(Way { bindings: solution.bindings.to_vec(), elements: solution.elements.to_vec() });
+            if ways.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        ways
+    }
+
+    /// A value as source text. An object is described as it is now.
+    pub(super) fn spell(&self, value: Value) -> String {
+        let datum = self.engine.memory.datum(value, &self.environment.symbols);
+        brief(&if self.is_soar() { datum.to_string() } else { datum.to_source() })
+    }
+
+    pub(super) fn excerpt(&self, span: Span) -> String {
+        brief(self.environment.vocabulary.sources.excerpt(span).unwrap_or("a test that cannot be printed"))
+    }
+
+    /// `file:line`, for what was written in a file.
+    pub(super) fn place(&self, span: Span) -> Option<String> {
+        let file = self.environment.vocabulary.sources.file(span.file).filter(|file| file.name.contains(['.', '/']))?;
+        Some(format!("{}:{}", file.name, file.text.get(..span.start as usize)?.matches('\n').count() + 1))
+    }
+
+    pub(super) fn rule_name(&self, rule: RuleId) -> String {
+        self.engine.rules[rule].source.name.to_string()
+    }
+
+    pub(super) fn variable_name(&self, name: &str) -> String {
+        if self.is_soar() { format!("<{name}>") } else { format!("?{name}") }
+    }
+
+    /// The named variables of some conditions that have values, in the order of their first mention.
+    pub(super) fn bindings_of(
+        &self,
+        rule: &Rule,
+        conditions: &[Condition],
+        value: impl Fn(Variable) -> Value,
+    ) -> Bindings {
+        let mut variables = indexmap::IndexSet::<Variable, rustc_hash::FxBuildHasher>::default();
+        conditions.iter().for_each(|condition| condition.each_variable(&mut |variable| _ = variables.insert(variable)));
+        let binding = |variable: Variable| {
+            let (name, value) = (&rule.variables[variable.index()], value(variable));
+            let exists = value.as_object().is_none() || self.engine.memory.place(value).is_some();
+            (exists && !name.is_empty() && &**name != "_").then(|| (self.variable_name(name), self.spell(value)))
+        };
+        variables.into_iter().filter_map(binding).collect()
+    }
+}

@@ -1,0 +1,238 @@
+//! What is wrong at a condition that fails: the facts that come nearest, and the values that clash.
+
+use rustc_hash::FxHashSet;
+
+use super::chain::{Chain, Maker, Moment};
+use super::mismatch::{Attempt, Unit};
+use super::operators::fits;
+use super::point::{Explanation, Point, first_few, note};
+use super::words::brief;
+use crate::engine::history::{Cited, Role};
+use crate::memory::working::{ElementId, Place};
+use crate::program::{Condition, ConditionKind, Rule, Term, did_you_mean};
+use crate::value::{Fact, Symbol, Value};
+
+const MOST_SHOWN: usize = 3;
+/// How many of the ways in which a test or a negation fails are looked at.
+const MOST_COUNTED: usize = 1_000;
+/// How many partial matches are compared in looking for the nearest.
+const MOST_COMPARED: usize = 100_000;
+
+/// A test that an object fails, with the bindings that it was tried under.
+type Miss<'u> = (&'u Unit, Vec<Value>);
+
+fn subject(unit: &Unit) -> Option<[Term; 3]> {
+    unit.iter()
+        .filter_map(Condition::as_element)
+        .find(|[_, attribute, _]| !matches!(attribute.symbol(), Some(Symbol::GOAL | Symbol::PARENT)))
+}
+
+impl Chain<'_, '_> {
+    pub fn clashes(&mut self, attempt: &mut Attempt<'_>, failing: usize) -> Vec<Explanation> {
+        let unit = attempt.units[failing].clone();
+        let path = attempt.connected(failing, std::slice::from_ref(&unit));
+        let partials = self.partial_matches(attempt, &path, MOST_COMPARED);
+        let Some(first) = partials.first() else { return Vec::new() };
+        let (rule, memory) = (attempt.rule, &self.inspector.engine.memory);
+        match (&unit[0].kind, subject(&unit)) {
+            (ConditionKind::Element(_), None) => vec![note("no subgoal is open")],
+            (ConditionKind::Element(_), Some([object, attribute, _])) => {
+                let is_state = object
+                    .variable()
+                    .is_none_or(|_| memory.place(object.value(first)).is_none_or(|place| memory[place].is_root));
+                let is_test = object.variable().is_some_and(|object| !rule.variables[object.index()].is_empty());
+                if is_state && !is_test {
+                    self.absence(attribute.value(first))
+                } else {
+                    self.nearest(attempt, failing, object)
+                }
+            }
+            (ConditionKind::Not(inner), _) => self.blockers(inner, &partials),
+            (ConditionKind::Any(branches), _) => {
+                branches.iter().filter_map(|branch| self.mismatch(rule, branch, first.clone())).collect()
+            }
+            (ConditionKind::Aggregate { conditions, .. }, _)
+                if self.inspector.ways(conditions, first, 1).is_empty() =>
+            {
+                self.mismatch(rule, conditions, first.clone()).into_iter().collect()
+            }
+            _ => {
+                let mut seen = FxHashSet::default();
+                let clashes = partials.iter().take(MOST_COUNTED).map(|bindings| self.clash(rule, &unit, bindings));
+                let distinct = clashes.filter(|clash| seen.insert(clash.point.to_string())).collect();
+                first_few(distinct, MOST_SHOWN, "way", |clash| clash)
+            }
+        }
+    }
+
+    /// Why a state has nothing of this kind.
+    fn absence(&mut self, kind: Value) -> Vec<Explanation> {
+        let text = match kind.as_symbol() {
+            Some(Symbol::WITHIN) => "no such subgoal is open",
+            Some(Symbol::IS_STUCK) => "no state is stuck",
+            Some(Symbol::SUGGESTED) => "no such operator is suggested",
+            Some(Symbol::DISMISSED) => "no such operator is dismissed",
+            Some(Symbol::CANDIDATE) => "no such operator is in a tie or a conflict",
+            Some(Symbol::DOING) => "no such operator is selected",
+            Some(Symbol::FRAME) => "there are no frames",
+            _ => {
+                let kind = self.inspector.engine.memory.datum(kind, &self.inspector.environment.symbols).to_string();
+                let kinds = self.inspector.kinds();
+                let advice =
+                    did_you_mean("", &kind, kinds.iter().map(String::as_str)).map(|advice| format!("; {advice}"));
+                let missing = note(format!("there is no `{kind}` fact{}", advice.unwrap_or_default()));
+                return [missing].into_iter().chain(self.removal(&Fact::new(kind))).collect();
+            }
+        };
+        vec![note(text)]
+    }
+
+    /// The last firing that removed such a fact.
+    pub fn removal(&mut self, wanted: &Fact) -> Option<Explanation> {
+        let mut deeds = self.inspector.engine.history.deeds();
+        let (place, fact) =
+            deeds.find_map(|(place, deed)| Some((place, deed.discarded.iter().find(|fact| fits(fact, wanted))?)))?;
+        Some(self.firing(Maker::logged(place), format!("{} was removed", brief(&fact.to_string()))))
+    }
+
+    /// The facts that make a negation fail.
+    fn blockers(&mut self, inner: &[Condition], partials: &[Vec<Value>]) -> Vec<Explanation> {
+        let (mut seen, each) = (FxHashSet::default(), if partials.len() == 1 { MOST_COUNTED } else { 1 });
+        let ways = partials.iter().take(MOST_COUNTED).flat_map(|bindings| self.inspector.ways(inner, bindings, each));
+        let ways: Vec<_> = ways.filter(|way| seen.insert(way.elements.clone())).collect();
+        first_few(ways, MOST_SHOWN, "way", |way| {
+            let mut facts = self.facts(&self.inspector.engine.cite_all(&way.elements), Moment::Now);
+            match facts.as_mut_slice() {
+                [Explanation { point: Point::Fact { fact, .. }, .. }] => {
+                    fact.insert_str(0, "blocked by ");
+                    facts.remove(0)
+                }
+                _ => Point::Note("what it denies is so".to_owned()).because(facts),
+            }
+        })
+    }
+
+    /// The objects that fail the fewest of the tests around the one that fails.
+    fn nearest(&mut self, attempt: &mut Attempt<'_>, failing: usize, object: Term) -> Vec<Explanation> {
+        let is_about = |place: &usize| {
+            let unit = &attempt.units[*place];
+            unit[0].as_element().is_some_and(|[owner, ..]| owner == object)
+        };
+        let start = (0..=failing).rev().take_while(is_about).last().unwrap_or(failing);
+        let end = (failing..attempt.units.len()).take_while(is_about).last().unwrap_or(failing);
+        let tests = attempt.units[start..=end].to_vec();
+        let path = attempt.connected(start, &tests);
+        let partials = self.partial_matches(attempt, &path, MOST_COMPARED);
+        let mut tried: Vec<_> =
+            partials.into_iter().map(|bindings| (object.value(&bindings), self.misses(&tests, bindings))).collect();
+        // Another operator or frame altogether is never near, if there is one of the right name.
+        let is_misnamed = |misses: &[Miss<'_>]| {
+            misses.iter().any(|(unit, _)| subject(unit).is_some_and(|terms| terms[1] == Symbol::NAME.into()))
+        };
+        tried.retain(|(_, misses)| !misses.is_empty());
+        tried.sort_by_key(|(_, misses)| (is_misnamed(misses), misses.len()));
+        let is_best_misnamed = tried.first().is_some_and(|(_, misses)| is_misnamed(misses));
+        let mut seen = FxHashSet::default();
+        tried.retain(|(found, misses)| is_misnamed(misses) == is_best_misnamed && seen.insert(*found));
+        tried.truncate(MOST_SHOWN);
+        let explain = |(found, mut misses): (Value, Vec<Miss<'_>>)| {
+            misses.truncate(if is_best_misnamed { 1 } else { usize::MAX });
+            let clashes = misses.iter().map(|(unit, bindings)| self.clash(attempt.rule, unit, bindings)).collect();
+            Point::Nearest { fact: self.inspector.object(found) }.because(clashes)
+        };
+        tried.into_iter().map(explain).collect()
+    }
+
+    fn misses<'u>(&mut self, tests: &'u [Unit], mut bindings: Vec<Value>) -> Vec<Miss<'u>> {
+        let mut misses: Vec<Miss<'u>> = Vec::new();
+        for unit in tests {
+            // A test that needs a value from one that failed cannot be judged.
+            let lacks = |variable: crate::program::Variable| {
+                bindings[variable.index()] == Value::UNBOUND
+                    && unit.iter().flat_map(Condition::binds).all(|own| own != variable)
+            };
+            let mut is_moot = false;
+            unit.iter().for_each(|condition| condition.each_variable(&mut |variable| is_moot |= lacks(variable)));
+            match self.inspector.ways(unit, &bindings, 1).pop() {
+                Some(way) => bindings = way.bindings,
+                None if is_moot && !misses.is_empty() => {}
+                None => misses.push((unit, bindings.clone())),
+            }
+        }
+        misses
+    }
+
+    fn clash(&mut self, rule: &Rule, unit: &Unit, bindings: &[Value]) -> Explanation {
+        let (inspector, tested) = (&*self.inspector, subject(unit));
+        let slot = tested.and_then(|[object, attribute, _]| {
+            Some((object.value(bindings), attribute.value(bindings))).filter(|slot| slot.1 != Value::UNBOUND)
+        });
+        let elements = slot.map(|(object, attribute)| inspector.slot(object, attribute)).unwrap_or_default();
+        let values = elements.iter().map(|&element| inspector.spell(inspector.engine.memory[element].value)).collect();
+        let own = tested.and_then(|[object, ..]| object.variable());
+        let value =
+            |variable| if Some(variable) == own { Value::UNBOUND } else { Term::from(variable).value(bindings) };
+        let point = Point::Clash {
+            test: inspector.excerpt(unit[0].span),
+            bindings: inspector.bindings_of(rule, unit, value),
+            found: slot.map(|(_, attribute)| {
+                let is_proposal = inspector.is_soar() && attribute == Symbol::SUGGESTED.into();
+                (if is_proposal { "operator +".to_owned() } else { inspector.spell(attribute) }, values)
+            }),
+        };
+        let cited = elements.iter().take(MOST_SHOWN).map(|&element| inspector.engine.cite(element));
+        let has_story =
+            |cited: &Cited| cited.role != Role::Part && !cited.attribute.as_symbol().is_some_and(Symbol::is_hidden);
+        let cited: Vec<_> = cited.filter(has_story).collect();
+        point.because(self.makers(&cited, Moment::Now))
+    }
+}
+
+impl super::Inspector<'_> {
+    /// The elements of one attribute, the oldest first.
+    pub(super) fn slot(&self, object: Value, attribute: Value) -> Vec<ElementId> {
+        let memory = &self.engine.memory;
+        let slot = memory.place(object).zip(memory.attribute(attribute));
+        let mut elements: Vec<_> =
+            slot.into_iter().flat_map(|(object, attribute)| memory.slot(object, attribute)).collect();
+        elements.reverse();
+        elements
+    }
+
+    /// An object with its contents, in the agent's language.
+    pub(super) fn object(&self, object: Value) -> String {
+        let memory = &self.engine.memory;
+        let Some(place) = memory.place(object).filter(|_| self.is_soar()) else { return self.spell(object) };
+        let slots: String = self
+            .elements(place)
+            .into_iter()
+            .map(|element| format!(" {}", self.soar_slot(&self.engine.cite(element))))
+            .collect();
+        brief(&format!("({}{slots})", self.spell(object)))
+    }
+
+    /// What an author sees of an object, the oldest first. In Soar that includes a state's proposals.
+    pub(super) fn elements(&self, object: Place) -> Vec<ElementId> {
+        let mut elements = self.engine.memory.visible_elements(object);
+        elements.extend(
+            self.slot(self.engine.memory.id(object).into(), Symbol::SUGGESTED.into())
+                .into_iter()
+                .filter(|_| self.is_soar()),
+        );
+        elements
+    }
+
+    /// The kinds of the facts that the states have now, in alphabetical order.
+    pub fn kinds(&self) -> Vec<String> {
+        let memory = &self.engine.memory;
+        let elements = self.engine.goals.iter().flat_map(|goal| memory.elements_of(goal.place()));
+        let kinds: FxHashSet<_> = elements.filter_map(|element| memory[element].attribute.symbol()).collect();
+        let mut kinds: Vec<_> = kinds
+            .into_iter()
+            .filter(|kind| !kind.is_hidden())
+            .map(|kind| self.environment.symbols.text(kind).to_owned())
+            .collect();
+        kinds.sort_unstable();
+        kinds
+    }
+}

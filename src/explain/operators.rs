@@ -1,0 +1,187 @@
+//! Why an operator was selected, or lost.
+
+use super::chain::{Chain, Moment};
+use super::point::{Explanation, Point, first_few, note};
+use super::words::brief;
+use crate::decide::Outcome;
+use crate::engine::history::{Contender, Contest, Fate, Source};
+use crate::engine::list;
+use crate::memory::working::Level;
+use crate::program::{Stance, TieBreaker};
+use crate::value::{Datum, Fact, Value};
+
+const MOST_SHOWN: usize = 8;
+
+/// Whether a fact or an operator has this kind or name, and all of these values.
+pub(super) fn fits(fact: &Fact, wanted: &Fact) -> bool {
+    // A Soar operator goes by its identifier or by its `^name`.
+    let is_named = [Some(fact.kind()), fact.get("name").and_then(Datum::as_str).filter(|_| is_identifier(fact.kind()))];
+    let has = |(attribute, value): (&str, &Datum)| {
+        fact.get_all(attribute).any(|own| match (own, value) {
+            (Datum::Object(own), Datum::Object(value)) => fits(own, value),
+            _ => own == value,
+        })
+    };
+    (wanted.kind().is_empty() || is_named.contains(&Some(wanted.kind()))) && wanted.attributes().all(has)
+}
+
+pub(super) fn is_identifier(word: &str) -> bool {
+    let number = word.strip_prefix(|first: char| first.is_ascii_uppercase());
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
+pub(super) fn title(contender: &Contender) -> String {
+    brief(&contender.operator.to_string())
+}
+
+fn remaining(contest: &Contest) -> impl Iterator<Item = &Contender> {
+    contest.contenders.iter().filter(|contender| contender.fate == Fate::Left)
+}
+
+/// What put an operator out.
+pub(super) fn cause(contest: &Contest, loser: &Contender) -> String {
+    match loser.fate {
+        Fate::Left => "the draw went against it".to_owned(),
+        Fate::Dismissed => "it is dismissed".to_owned(),
+        Fate::OtherRequired => "another is required".to_owned(),
+        Fate::Outranked => "another is preferred over it".to_owned(),
+        Fate::OtherPreferred => "another is preferred".to_owned(),
+        Fate::Avoided => "it is avoided".to_owned(),
+        Fate::Outscored => {
+            format!("it scores {} against {}", loser.score, remaining(contest).next().map_or(0.0, |best| best.score))
+        }
+        Fate::TieBroken(Some(TieBreaker::Priority)) => "its suggesting rule has the lower priority".to_owned(),
+        Fate::TieBroken(Some(TieBreaker::Specificity)) => "its suggesting rule is less specific".to_owned(),
+        Fate::TieBroken(Some(TieBreaker::Recency)) => "its suggesting rule matched older facts".to_owned(),
+        Fate::TieBroken(_) => "the tie was broken against it".to_owned(),
+    }
+}
+
+/// What the choice at a state comes to, if it is made now.
+pub(super) fn prospect(contest: &Contest) -> String {
+    let left = list(&remaining(contest).map(title).collect::<Vec<_>>());
+    match contest.outcome {
+        Outcome::Choice if remaining(contest).count() == 1 => format!("the choice is {left}"),
+        Outcome::Choice => format!("one of {left} will be drawn"),
+        Outcome::Tie => format!("{left} tie"),
+        Outcome::Conflict => format!("the preferences among {left} conflict"),
+        Outcome::Stuck => "none can be chosen".to_owned(),
+        Outcome::ConstraintFailure => format!("the requirements on {left} cannot all be met"),
+    }
+}
+
+impl Chain<'_, '_> {
+    /// The last decision for this operator before a moment.
+    pub fn past_selection(&mut self, operator: Value, moment: Moment) -> Option<Explanation> {
+        let mut choices = self.inspector.engine.history.choices().filter(|&(place, _)| moment.follows(place));
+        let (place, contest, winner) = choices.find_map(|(place, contest)| {
+            contest
+                .winner
+                .filter(|&winner| contest.contenders[winner].value == operator)
+                .map(|winner| (place, contest, winner))
+        })?;
+        Some(self.selection(contest, winner, Moment::Before(place)))
+    }
+
+    fn selection(&mut self, contest: &Contest, winner: usize, moment: Moment) -> Explanation {
+        let losers: Vec<_> = (0..contest.contenders.len())
+            .filter(|&place| place != winner && contest.contenders[place].fate != Fate::Left)
+            .collect();
+        let mut reasons = self.suggestions(&contest.contenders[winner], moment);
+        reasons.extend(first_few(losers, MOST_SHOWN, "loser", |loser| {
+            let loser = &contest.contenders[loser];
+            let point =
+                Point::Lost { operator: title(loser), to: Vec::new(), cycle: None, cause: cause(contest, loser) };
+            point.because(self.sayings(contest, loser.evidence.clone(), moment))
+        }));
+        let (operator, cycle) = (title(&contest.contenders[winner]), (moment != Moment::Now).then_some(contest.cycle));
+        Point::Selected { operator, cycle, among: remaining(contest).count() }.because(reasons)
+    }
+
+    fn suggestions(&mut self, contender: &Contender, moment: Moment) -> Vec<Explanation> {
+        let makers: Vec<_> = contender.suggestions.iter().filter_map(|&source| self.maker(source, moment)).collect();
+        first_few(makers, MOST_SHOWN / 2, "suggestion", |maker| self.firing(maker, "suggested".to_owned()))
+    }
+
+    fn sayings(&mut self, contest: &Contest, places: Vec<usize>, moment: Moment) -> Vec<Explanation> {
+        first_few(places, 2 * MOST_SHOWN, "preference", |place| {
+            let said = &contest.said[place];
+            let effect = format!("`{}`", brief(&said.text));
+            match self.maker(Source { tag: 0, holder: Some(said.holder) }, moment) {
+                Some(maker) => self.firing(maker, effect),
+                None => note(format!("{effect} by rule {}", self.inspector.rule_name(said.rule))),
+            }
+        })
+    }
+
+    /// How one operator fared, or is faring.
+    fn standing(&mut self, contest: &Contest, place: usize, moment: Moment) -> Explanation {
+        let contender = &contest.contenders[place];
+        if contest.winner == Some(place) {
+            return self.selection(contest, place, moment);
+        }
+        let mut reasons = self.sayings(contest, contender.evidence.clone(), moment);
+        if contender.fate == Fate::Left && contest.winner.is_none() {
+            let is_relevant = |&said: &usize| {
+                contest.said[said].subjects.contains(&place) && contest.said[said].stance != Stance::Dismiss
+            };
+            reasons.extend(self.suggestions(contender, moment));
+            reasons.extend(self.sayings(contest, (0..contest.said.len()).filter(is_relevant).collect(), moment));
+            return Point::Note(format!("{} is suggested, and {}", title(contender), prospect(contest)))
+                .because(reasons);
+        }
+        reasons.extend(self.suggestions(contender, moment));
+        let to = contest
+            .winner
+            .map_or_else(|| remaining(contest).map(title).collect(), |winner| vec![title(&contest.contenders[winner])]);
+        let cycle = (moment != Moment::Now).then_some(contest.cycle);
+        Point::Lost { operator: title(contender), to, cycle, cause: cause(contest, contender) }.because(reasons)
+    }
+
+    /// How each operator that is suggested now, and passes the test, stands.
+    pub fn present_operators(&mut self, is_wanted: impl Fn(&Contender) -> bool) -> Vec<Explanation> {
+        let (engine, mut answers) = (self.inspector.engine, Vec::new());
+        for level in 0..engine.goals.len() as Level {
+            let Some(mut contest) = self.inspector.scratch().present_contest(level) else { continue };
+            let selected = engine.selection(level).map(|element| engine.memory[element].value);
+            contest.winner = contest.contenders.iter().position(|contender| Some(contender.value) == selected);
+            let decision = engine.history.choices().find(|(_, past)| selected.is_some() && past.level == level);
+            let wanted = (0..contest.contenders.len()).filter(|&place| is_wanted(&contest.contenders[place])).collect();
+            answers.extend(first_few(wanted, MOST_SHOWN, "operator", |place| {
+                let contender = &contest.contenders[place];
+                let took_part = decision.and_then(|(entry, past)| {
+                    Some((entry, past, past.contenders.iter().position(|other| other.value == contender.value)?))
+                });
+                match (took_part, contest.winner.filter(|&winner| winner != place && contender.fate == Fate::Left)) {
+                    (Some((entry, past, place)), _) => self.standing(past, place, Moment::Before(entry)),
+                    (None, Some(winner)) => {
+                        let text = format!(
+                            "{} is suggested, but {} is selected",
+                            title(contender),
+                            title(&contest.contenders[winner])
+                        );
+                        Point::Note(text).because(self.suggestions(contender, Moment::Now))
+                    }
+                    (None, None) => self.standing(&contest, place, Moment::Now),
+                }
+            }));
+        }
+        answers
+    }
+
+    /// The last decision that such an operator won, or lost, as asked; failing that, the last that it took part in.
+    pub fn past_operator(&mut self, wanted: &Fact, has_won: bool) -> Option<Explanation> {
+        let history = &self.inspector.engine.history;
+        let parts = || {
+            history.choices().flat_map(|(entry, contest)| {
+                let places =
+                    (0..contest.contenders.len()).filter(|&place| fits(&contest.contenders[place].operator, wanted));
+                places.map(move |place| (entry, contest, place))
+            })
+        };
+        let (entry, contest, place) = parts()
+            .find(|(_, contest, place)| (contest.winner == Some(*place)) == has_won)
+            .or_else(|| parts().next())?;
+        Some(self.standing(contest, place, Moment::Before(entry)))
+    }
+}

@@ -1,0 +1,169 @@
+//! Where a rule came from, and why it does or does not fire.
+
+use super::chain::{Chain, Maker};
+use super::point::{Explanation, Point, note};
+use super::words::{brief, counted, in_cycle};
+use crate::engine::history::{Story, Teacher};
+use crate::engine::{Provenance, Waiting};
+use crate::matcher::RuleId;
+use crate::program::Persistence;
+use crate::value::Value;
+
+impl Chain<'_, '_> {
+    pub fn rule_point(&self, id: RuleId, state: impl Into<String>) -> Point {
+        let rule = &self.inspector.engine.rules[id].source;
+        Point::Rule { rule: rule.name.to_string(), place: self.inspector.place(rule.span), state: state.into() }
+    }
+
+    pub fn why_rule(&mut self, id: RuleId) -> Explanation {
+        let engine = self.inspector.engine;
+        let (rule, story) = (&engine.rules[id].source, engine.history.story(id));
+        let firings = engine.firings_by_rule.get(id);
+        let fired = match firings {
+            0 => "has not fired".to_owned(),
+            1 => "has fired once".to_owned(),
+            _ => format!("has fired {firings} times"),
+        };
+        let (state, mut reasons) = match (story, engine.rules[id].provenance) {
+            (Some(story), _) => (format!("was learned {}, and {fired}", in_cycle(story.cycle)), self.story(story)),
+            (None, Provenance::Template) => (format!("was written by `learn rule`, and {fired}"), self.author(id)),
+            (None, _) if rule.origins.is_empty() => (fired, Vec::new()),
+            (None, _) => (
+                format!("was learned earlier, and {fired}"),
+                rule.origins.iter().map(|origin| self.origin(origin, None)).collect(),
+            ),
+        };
+        if engine.learning.retired.contains(&id) {
+            reasons.push(note("it was retired, when a later episode contradicted it"));
+        }
+        if let Some((place, _)) = engine.history.deeds().find(|(_, deed)| deed.rule == id) {
+            reasons.push(self.firing(Maker::logged(place), String::new()));
+        }
+        self.rule_point(id, state).because(reasons)
+    }
+
+    fn story(&self, story: &Story) -> Vec<Explanation> {
+        let mut reasons = vec![note(format!("impasse: {}", story.impasse))];
+        match &story.teacher {
+            Teacher::Episodes { recalled, kept, dropped, contrary } => {
+                let explain = |(name, likeness): &(_, f64)| {
+                    self.origin(std::convert::AsRef::<str>::as_ref(name), Some(*likeness))
+                };
+                reasons.extend(super::point::first_few(recalled.iter().collect(), 8, "episode", explain));
+                reasons.extend(
+                    (*contrary > 0)
+                        .then(|| note(format!("{} to the contrary, outweighed", counted(*contrary, "episode")))),
+                );
+                reasons.extend(
+                    [(true, kept), (false, dropped)]
+                        .map(|(are_kept, features)| Point::Features { are_kept, features: features.clone() }.alone()),
+                );
+            }
+            Teacher::Subgoal { steps, earlier } => {
+                reasons.extend((*earlier > 0).then(|| note(counted(*earlier, "earlier step"))));
+                reasons.extend(steps.iter().map(|step| {
+                    let bindings =
+                        step.bindings.iter().map(|(name, value)| (self.inspector.variable_name(name), brief(value)));
+                    Point::Step { rule: step.rule.to_string(), bindings: bindings.collect() }.alone()
+                }));
+            }
+        }
+        reasons
+    }
+
+    /// What a name after `from` stands for.
+    fn origin(&self, name: &str, likeness: Option<f64>) -> Explanation {
+        match self.inspector.agent.episode(name) {
+            Some(episode) => {
+                Point::Episode { summary: super::words::summary(&episode), episode: episode.name, likeness }.alone()
+            }
+            None if self.inspector.engine.rules.named(name).is_some() => {
+                note(format!("from a subgoal, in which rule {name} gave the result"))
+            }
+            None => note(format!("from {name}, which this agent does not have")),
+        }
+    }
+
+    /// The rule whose `learn rule` action wrote this one.
+    fn author(&self, id: RuleId) -> Vec<Explanation> {
+        let rules = &self.inspector.engine.rules;
+        let inner = rules[id].source.name_span;
+        let encloses = |&other: &RuleId| {
+            let outer = rules[other].source.span;
+            outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+        };
+        rules.ids().filter(encloses).map(|author| self.rule_point(author, "wrote it").alone()).collect()
+    }
+
+    pub fn why_not_rule(&mut self, id: RuleId) -> Explanation {
+        let engine = self.inspector.engine;
+        if !engine.rules.contains(id) {
+            return self.rule_point(id, "was retired, when an episode contradicted it").alone();
+        }
+        let last = engine.history.deeds().find(|(_, deed)| deed.rule == id).map(|(_, deed)| in_cycle(deed.cycle));
+        let matcher = &self.inspector.scratch().matcher;
+        let matches: Vec<_> = matcher.matches(id).collect();
+        let is_waiting = matches.iter().any(|&matched| matcher.is_ready(matched));
+        if matches.is_empty() {
+            let rule = self.inspector.written(id);
+            let reasons = self.mismatch(&rule, &rule.conditions, vec![Value::UNBOUND; rule.variables.len()]);
+            let state =
+                last.map_or("does not match".to_owned(), |last| format!("no longer matches; it last fired {last}"));
+            return self.rule_point(id, state).because(reasons.into_iter().collect());
+        }
+        if is_waiting {
+            let reasons = self.turn(id);
+            return self.rule_point(id, "matches, and is waiting to fire").because(reasons);
+        }
+        let matched = if matches.len() == 1 { "one match".to_owned() } else { format!("{} matches", matches.len()) };
+        if engine.rules[id].rule.persistence == Persistence::Lasting {
+            let state = format!(
+                "has already fired for its {matched}{}",
+                last.map(|last| format!(", last {last}")).unwrap_or_default()
+            );
+            return self
+                .rule_point(id, state)
+                .because(vec![note("a match fires again only after something that it tested has changed")]);
+        }
+        let suggests = |source: &crate::engine::history::Source| source.holder.is_some_and(|holder| holder.rule == id);
+        let operators = self.present_operators(|contender| contender.suggestions.iter().any(suggests));
+        self.rule_point(id, format!("has fired, and has {matched} now")).because(operators)
+    }
+
+    /// What goes before a rule's first waiting match.
+    fn turn(&mut self, id: RuleId) -> Vec<Explanation> {
+        let waiting = self.inspector.scratch().waiting();
+        let Some(place) = waiting.iter().position(|waiting| waiting.matched.rule == id) else { return Vec::new() };
+        let (first, own) = (&waiting[0], &waiting[place]);
+        let Some(cause) = precedence(first, own).filter(|_| place > 0) else {
+            let proviso = if own.level > 0 { ", unless a higher state has a choice to make first" } else { "" };
+            return vec![note(format!("it fires in the next cycle{proviso}"))];
+        };
+        let text = format!("goes first: {cause}");
+        let ahead = (place > 1).then(|| note(format!("{place} matches are ahead of it")));
+        [self.rule_point(first.matched.rule, text).alone()].into_iter().chain(ahead).collect()
+    }
+}
+
+/// Why one match goes before another. `None` if they fire together.
+fn precedence(first: &Waiting, other: &Waiting) -> Option<String> {
+    if first.level < other.level {
+        return Some("it belongs to a higher state".to_owned());
+    }
+    if first.applies && !other.applies {
+        return Some("it applies the selected operator".to_owned());
+    }
+    let (first, other) = first.rank.as_ref().zip(other.rank.as_ref())?;
+    let number = |value: Value| value.as_float().unwrap_or_default();
+    Some(match () {
+        () if first.priority != other.priority => {
+            format!("its priority is {} against {}", number(first.priority.0), number(other.priority.0))
+        }
+        () if first.specificity.0 != other.specificity.0 => {
+            format!("it makes {} against {}", counted(first.specificity.0, "test"), other.specificity.0)
+        }
+        () if first.specificity != other.specificity => "more of its tests narrow a value down".to_owned(),
+        () if first.recency != other.recency => "it matches newer facts".to_owned(),
+        () => "it comes earlier in the file".to_owned(),
+    })
+}
