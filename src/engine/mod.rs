@@ -13,6 +13,7 @@ mod learning;
 mod load;
 mod phases;
 mod rulebook;
+mod script;
 mod select;
 mod stop;
 

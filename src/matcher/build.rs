@@ -18,7 +18,7 @@ use crate::memory::working::WorkingMemory;
 use crate::program::{Context, Rule, Vocabulary};
 
 impl<'a> Request<'a> {
-    pub(super) fn of(rule: &'a Rule, vocabulary: &'a Vocabulary) -> Self {
+    pub(super) fn of(rule: &'a Rule, vocabulary: &'a Vocabulary, memory: &'a WorkingMemory) -> Self {
         let (conditions, variable_count) = (&rule.conditions, rule.variables.len());
         Self {
             conditions,
@@ -27,6 +27,7 @@ impl<'a> Request<'a> {
             single_factor: false,
             failing: None,
             vocabulary,
+            memory,
         }
     }
 }
@@ -36,7 +37,7 @@ impl Matcher {
         debug_assert!(!memory.has_changes());
         self.catch_up(true, memory, context);
 
-        let planned = plan(Request::of(rule, context.vocabulary));
+        let planned = plan(Request::of(rule, context.vocabulary, memory));
         let mut path = Vec::with_capacity(planned.spans.len());
         let tail = self.build(planned.factors, &mut path, memory, context);
         let network = Arc::make_mut(&mut self.network);
@@ -135,7 +136,7 @@ impl Matcher {
         network.by_step.insert_unique(hash, id, |&node| network.nodes[node].hash);
         match operation {
             Operation::View(view) => {
-                network.shapes.add(&view, id);
+                network.add_view(&view, id);
                 self.pass(memory, context).fill_view(&view, id);
             }
             Operation::Follow { object, attribute, value } => {

@@ -87,7 +87,7 @@ impl Matcher {
             let request = Request {
                 conditions: &conditions,
                 failing: conditions.last(),
-                ..Request::of(&rule, context.vocabulary)
+                ..Request::of(&rule, context.vocabulary, memory)
             };
             let planned = plan(request);
             let tail = self.build(planned.factors, &mut Vec::new(), memory, context);

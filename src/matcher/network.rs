@@ -78,6 +78,8 @@ pub(super) struct Port {
 pub(super) struct Watched {
     pub slot: bool,
     pub value: bool,
+    /// Whether a view has it as its kind or among its attributes.
+    pub view: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -160,7 +162,11 @@ impl Network {
     #[inline]
     pub fn watched(&self, attribute: Attribute) -> Watched {
         let own = self.watched.get(attribute.0 as usize).copied().unwrap_or_default();
-        Watched { slot: own.slot | self.watched_by_variable.slot, value: own.value | self.watched_by_variable.value }
+        Watched {
+            slot: own.slot | self.watched_by_variable.slot,
+            value: own.value | self.watched_by_variable.value,
+            view: own.view | self.watched_by_variable.view,
+        }
     }
 
     /// Finds or makes a port of a node, and says whether it is new.
@@ -194,14 +200,22 @@ impl Network {
         true
     }
 
+    pub fn add_view(&mut self, view: &super::step::View, node: NodeId) {
+        self.shapes.add(view, node);
+        self.watched_by_variable.view |= view.kind == super::step::ANY_KIND;
+        view.attributes.iter().chain([&view.kind]).for_each(|&attribute| self.watched_mut(attribute).view = true);
+    }
+
+    fn watched_mut(&mut self, attribute: crate::value::Symbol) -> &mut Watched {
+        let place = attribute.index() as usize;
+        self.watched.resize(self.watched.len().max(place + 1), Watched::default());
+        &mut self.watched[place]
+    }
+
     fn note_watch(&mut self, attribute: Option<Operand>, by_value: bool) {
         let watched = match attribute {
             None => return self.watches_objects = true,
-            Some(Operand::Constant(Value::Symbol(symbol))) => {
-                let place = symbol.index() as usize;
-                self.watched.resize(self.watched.len().max(place + 1), Watched::default());
-                &mut self.watched[place]
-            }
+            Some(Operand::Constant(Value::Symbol(symbol))) => self.watched_mut(symbol),
             Some(_) => &mut self.watched_by_variable,
         };
         *(if by_value { &mut watched.value } else { &mut watched.slot }) = true;

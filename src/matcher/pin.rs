@@ -23,7 +23,7 @@ impl Matcher {
     ) -> Option<(MatchRef, Guard)> {
         let mut guard = Guard(NodeId::NONE);
         if !groups.conditions.is_empty() {
-            let request = Request { single_factor: true, ..Request::of(groups, context.vocabulary) };
+            let request = Request { single_factor: true, ..Request::of(groups, context.vocabulary, memory) };
             guard = Guard(self.build(plan(request).factors, &mut Vec::new(), memory, context));
         }
         let Some(parent) = self.first_token(guard.0.get().unwrap_or(ROOT)) else {

@@ -41,7 +41,7 @@ impl Pass<'_, '_> {
         if self.network.watches_objects && !element.attribute.is_hidden() {
             self.wake_watchers(slot_key(element.object, WHOLE_OBJECT), id, true);
         }
-        if !self.network.shapes.is_empty() {
+        if watched.view {
             self.add_to_views(id);
         }
         self.state.notes.entry(id).in_views = true;

@@ -13,24 +13,22 @@ impl Pass<'_, '_> {
         let state = &mut *self.state;
         let note = state.notes.entry(id);
         let followers = note.tokens;
-        if std::mem::take(&mut note.in_views) && !self.network.shapes.is_empty() {
-            let rows = state.tokens.list(state.rows_of.get(row_object(self.memory, id)), |token| token.same_right.next);
-            for row in
-                rows.filter(|&row| state.rows[RowId(state.tokens[row].right)].iter().any(|&element| element == id))
-            {
-                state.doomed.push(row);
-            }
+        let element = &self.memory[id];
+        if std::mem::take(&mut note.in_views) && self.network.watched(element.attribute).view {
+            let linked = element.value.as_object().filter(|_| element.is_mount || self.network.shapes.has_loose_views);
+            linked.into_iter().for_each(|object| state.doom_rows_with(Place(object.index), id));
+            state.doom_rows_with(element.object, id);
         }
         state.doom_same_right(followers);
         state.delete_doomed(self.network, self.memory);
     }
 }
 
-/// The object whose rows can contain this element.
+/// The object that keeps the rows that start with this link.
 #[inline]
 pub(super) fn row_object(memory: &WorkingMemory, element: ElementId) -> Place {
     let element = &memory[element];
-    element.value.as_object().filter(|_| element.is_mount).map_or(element.object, |object| Place(object.index))
+    element.value.as_object().map_or(element.object, |object| Place(object.index))
 }
 
 impl State {
@@ -38,6 +36,15 @@ impl State {
         self.doomed.push(token);
         self.delete_doomed(network, memory);
         self.forget_put_off();
+    }
+
+    #[inline]
+    fn doom_rows_with(&mut self, object: Place, element: ElementId) {
+        for row in self.tokens.list(self.rows_of.get(object), |token| token.same_right.next) {
+            if self.rows[RowId(self.tokens[row].right)].iter().any(|&part| part == element) {
+                self.doomed.push(row);
+            }
+        }
     }
 
     #[inline]

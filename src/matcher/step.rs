@@ -22,6 +22,11 @@ pub(super) enum Field {
 /// The columns of a row are its state, its object, and then the values of its attributes.
 pub(super) const OWNER_COLUMN: u16 = 0;
 pub(super) const OBJECT_COLUMN: u16 = 1;
+/// The attribute that the object hangs by, for a view of [`ANY_KIND`].
+pub(super) const KIND_COLUMN: u16 = u16::MAX;
+
+/// In place of a view's kind: every attribute that is not hidden. Nothing hangs by this one.
+pub(super) const ANY_KIND: Symbol = Symbol::IS;
 
 /// A value in a token, or in its ancestor `up` parents away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,7 +81,7 @@ pub(super) enum Check {
 pub(super) enum Owners {
     Top,
     States,
-    /// For a Soar condition whose object nothing binds. Such a view has no attributes.
+    /// For one of an attribute's many objects, and for a Soar condition whose object nothing binds.
     Anything,
 }
 

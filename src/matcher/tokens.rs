@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::gate::{Cell, CellId};
 use super::matches::{Mark, Match, MatchId, MatchRef};
 use super::network::{NodeId, ROOT};
-use super::step::{Field, Location, OWNER_COLUMN, Operand};
+use super::step::{Field, KIND_COLUMN, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand};
 use super::table::{EntryId, Table};
 use super::{Notes, Rows};
 use crate::arena::{Arena, Handle, Links, handle};
@@ -160,6 +160,12 @@ impl State {
             Field::Attribute => memory.attribute_value(memory[ElementId(right)].attribute),
             Field::Row(OWNER_COLUMN) | Field::Joined(OWNER_COLUMN) => {
                 memory.id(memory[self.element(right, field)].object).into()
+            }
+            Field::Row(KIND_COLUMN) => {
+                memory.attribute_value(memory[self.element(right, Field::Row(OBJECT_COLUMN))].attribute)
+            }
+            Field::Joined(KIND_COLUMN) => {
+                memory.attribute_value(memory[self.element(right, Field::Joined(OBJECT_COLUMN))].attribute)
             }
             _ => memory[self.element(right, field)].value,
         }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Pass;
 use super::network::NodeId;
 use super::retract::row_object;
-use super::step::{Owners, View};
+use super::step::{ANY_KIND, Owners, View};
 use super::tokens::{Content, TokenId};
 use crate::arena::{Handle, mix};
 use crate::memory::working::{Attribute, ElementId, Place, WorkingMemory};
@@ -19,7 +19,7 @@ use crate::value::{ObjectId, Symbol, Value};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shapes {
     by_kind: FxHashMap<Attribute, Vec<Shape>>,
-    has_loose_views: bool,
+    pub has_loose_views: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -74,8 +74,9 @@ impl Shape {
 }
 
 impl Shapes {
-    pub fn is_empty(&self) -> bool {
-        self.by_kind.is_empty()
+    #[inline]
+    fn of(&self, kind: Attribute) -> &[Shape] {
+        self.by_kind.get(&kind).map_or(&[], Vec::as_slice)
     }
 
     pub fn add(&mut self, view: &View, node: NodeId) {
@@ -114,20 +115,26 @@ impl Pass<'_, '_> {
     pub fn add_to_views(&mut self, id: ElementId) {
         let (memory, shapes) = (self.memory, &self.network.shapes);
         let element = &memory[id];
-        let shapes_of = |mount: ElementId| shapes.by_kind.get(&memory[mount].attribute).into_iter().flatten();
         if element.is_mount || shapes.has_loose_views {
-            shapes_of(id).for_each(|shape| self.add_rows(shape, id, None));
+            shapes.of(element.attribute).iter().for_each(|shape| self.add_rows(shape, id, None));
         }
-        for mount in memory.mounts(element.object) {
-            if !self.state.notes.get(mount).in_views {
-                continue;
-            }
-            for shape in shapes_of(mount) {
-                for column in
-                    (0..shape.attributes.len()).filter(|&column| shape.attributes[column] == element.attribute)
-                {
-                    self.add_rows(shape, mount, Some(Newcomer { element: id, column }));
-                }
+        memory.mounts(element.object).for_each(|mount| self.add_rows_with(mount, id));
+        if shapes.has_loose_views {
+            memory.references(element.object).for_each(|link| self.add_rows_with(link, id));
+            let of_any_kind = shapes.of(Attribute::of(ANY_KIND)).iter().filter(|_| !element.attribute.is_hidden());
+            of_any_kind.for_each(|shape| self.add_rows(shape, id, None));
+        }
+    }
+
+    #[inline]
+    fn add_rows_with(&mut self, link: ElementId, id: ElementId) {
+        if link == id || !self.state.notes.get(link).in_views {
+            return;
+        }
+        let attribute = self.memory[id].attribute;
+        for shape in self.network.shapes.of(self.memory[link].attribute) {
+            for column in (0..shape.attributes.len()).filter(|&column| shape.attributes[column] == attribute) {
+                self.add_rows(shape, link, Some(Newcomer { element: id, column }));
             }
         }
     }
@@ -141,8 +148,12 @@ impl Pass<'_, '_> {
         let roots = states.filter_map(|state| memory.place(memory[state].value)).chain([Place(ObjectId::FRAMES.index)]);
         let owners: Vec<Place> =
             if view.owners == Owners::Anything { memory.objects().collect() } else { roots.collect() };
-        for mount in owners.into_iter().flat_map(|owner| memory.slot(owner, Attribute::of(view.kind))) {
-            self.add_rows(&shape, mount, None);
+        for owner in owners {
+            if view.kind == ANY_KIND {
+                memory.visible_elements(owner).into_iter().for_each(|link| self.add_rows(&shape, link, None));
+            } else {
+                memory.slot(owner, Attribute::of(view.kind)).for_each(|link| self.add_rows(&shape, link, None));
+            }
         }
     }
 
@@ -152,7 +163,7 @@ impl Pass<'_, '_> {
         let fits = match shape.owners {
             Owners::Top => element.is_mount && self.memory[element.object].level == 0,
             Owners::States => element.is_mount,
-            Owners::Anything => true,
+            Owners::Anything => shape.attributes.is_empty() || self.memory.place(element.value).is_some(),
         };
         if fits {
             let mut row = std::mem::take(&mut self.state.draft_row);
@@ -188,7 +199,9 @@ impl Pass<'_, '_> {
             let repeated = newcomer.filter(|newcomer| newcomer.column < column).map(|newcomer| newcomer.element);
             let mut last = None;
             for element in memory.slot(object, attribute) {
-                if (self.state.notes.get(element).in_views || Some(element) == repeated)
+                if (self.state.notes.get(element).in_views
+                    || Some(element) == repeated
+                    || (newcomer.is_none() && element == row[0]))
                     && let Some(earlier) = last.replace(element)
                 {
                     row.push(earlier);

@@ -1,6 +1,7 @@
 //! Terms and expressions.
 
 use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
 use super::{Context, Relation};
@@ -16,10 +17,34 @@ impl Variable {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Term {
     Constant(Value),
     Variable(Variable),
+}
+
+/// `2` and `2.0` are equal values but different terms: they give different results in arithmetic.
+impl PartialEq for Term {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Constant(left), Self::Constant(right)) => left == right && discriminant(left) == discriminant(right),
+            (Self::Variable(left), Self::Variable(right)) => left == right,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Term {}
+
+impl Hash for Term {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(match self {
+            Self::Constant(value) => value.digest(),
+            Self::Variable(variable) => !u64::from(variable.0),
+        });
+    }
 }
 
 impl Term {

@@ -22,7 +22,7 @@ pub(crate) struct Premise {
 }
 
 /// Why no sound rule can be learned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bar {
     Draw,
     Output,

@@ -43,7 +43,7 @@ impl Engine {
         let mut actor = Actor {
             known,
             rule,
-            origin: if known.rule.origins.is_empty() { rule } else { self.rules.origin(rule) },
+            origin: self.rules.origin(rule),
             level: member.level,
             lasts: member.lasts,
             bindings: &mut self.wave.bindings[member.bindings.clone()],
@@ -54,11 +54,11 @@ impl Engine {
             environment: &mut self.environment,
             over_limit: false,
         };
-        for action in &known.rule.actions {
-            if let Err(cause) = actor.perform(&action.kind) {
-                let is_limit = actor.over_limit;
+        for action in &known.actions {
+            if let Err(cause) = actor.perform(action) {
+                let (is_limit, span) = (actor.over_limit, known.rule.actions[actor.action as usize].span);
                 self.wave.effects.truncate(first);
-                return Err(self.error_in(rule, action.span, &cause, is_limit));
+                return Err(self.error_in(rule, span, &cause, is_limit));
             }
             actor.action += 1;
         }
@@ -86,7 +86,11 @@ impl Actor<'_> {
     #[inline]
     fn value(&mut self, expr: &Expr) -> Outcome<Value> {
         match expr {
-            Expr::Term(term) => Ok(term.value(self.bindings)),
+            Expr::Term(Term::Constant(value)) => Ok(*value),
+            Expr::Term(Term::Variable(variable)) => {
+                let lifted = || self.known.constants[variable.index() - self.bindings.len()];
+                Ok(self.bindings.get(variable.index()).copied().unwrap_or_else(lifted))
+            }
             _ => self.in_context(|context, read| context.evaluate(expr, read)),
         }
     }

@@ -169,7 +169,7 @@ impl Engine {
             return 0;
         }
         let known = &self.rules[matched.rule];
-        let own = known.rule.level.map(|level| level.variable());
+        let own = known.level.map(|level| level.variable());
         let states = own.as_ref().map_or(known.states.as_slice(), Option::as_slice);
         let mut level = 0;
         if !states.is_empty() {

@@ -55,7 +55,8 @@ impl Engine {
         let learning = &self.environment.settings().learning;
         let may_learn = learning.from_subgoals != SubgoalLearning::Never && !self.learning.is_off;
         let learns = self.learns_from_subgoal(level) && (matched.rule.is_some() || !learning.bottom_only);
-        let chunk = may_learn.then(|| self.generalise(&trace, &self.conclusions(&parts)));
+        let is_recorded = grounds.iter().any(|premise| premise.level > 0);
+        let chunk = (learns || (may_learn && is_recorded)).then(|| self.generalise(&trace, &self.conclusions(&parts)));
         if let Some(chunk) = chunk.as_ref().filter(|_| learns) {
             self.learn_chunk(rule, &trace, chunk.as_ref().map_err(|bar| *bar))?;
         }

@@ -10,7 +10,7 @@ use crate::program::{ActionKind, Persistence, Rule, Term, Variable};
 use crate::value::{Symbol, Value};
 
 /// What a rule's text says of its support.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Support {
     Holding,
     Lasting,
@@ -19,7 +19,7 @@ pub(crate) enum Support {
 }
 
 /// The variables that decide a match's support, laid end to end so that one reading gets them all.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Roles {
     variables: Vec<Variable>,
     /// First come the objects that are tested for an operator, each with its attribute if that is a variable.

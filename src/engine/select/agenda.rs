@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::arena::Handle;
 use crate::engine::firing::identify;
-use crate::engine::rulebook::Specificity;
+use crate::engine::script::Specificity;
 use crate::engine::{Engine, KnownRule, Stop};
 use crate::matcher::{MatchRef, Matcher, RuleId};
 use crate::memory::working::{Level, Tag};

@@ -226,12 +226,12 @@ impl Engine {
             let (level, known) = (self.level_of(matched), &self.rules[matched.rule]);
             let goal = &mut self.goals[level as usize];
             goal.select.has_matched |= known.tests.within_stuck || goal.impasse != Some(super::Impasse::Stuck);
-            if known.rule.persistence == Persistence::Holding {
+            if known.persistence == Persistence::Holding {
                 self.select.holding.push(matched);
                 continue;
             }
             self.select.newcomers.extend(may_be_returning.then_some(matched));
-            let origin = if known.rule.origins.is_empty() { matched.rule } else { self.rules.origin(matched.rule) };
+            let origin = self.rules.origin(matched.rule);
             if origin != matched.rule && !self.rules[origin].tests.doing {
                 goal.select.replays.add(matched);
             } else if known.tests.doing {

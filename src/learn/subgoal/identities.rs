@@ -14,13 +14,17 @@ use crate::value::{Symbol, Value};
 pub(super) struct Identities {
     offsets: Vec<u32>,
     entries: Vec<Entry>,
+    /// Each step's rule, for the names of its variables.
+    rules: Vec<Option<Arc<Rule>>>,
+    fresh_names: Vec<Arc<str>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Entry {
     leader: u32,
     value: Value,
-    name: Arc<str>,
+    /// The variable that it takes its name from.
+    named_after: Option<u32>,
     is_literal: bool,
     /// Whether the chunk's conditions or actions give it a value.
     is_bound: bool,
@@ -30,10 +34,10 @@ struct Entry {
 pub(crate) fn maker(record: &Record, [object, attribute, value]: [Value; 3]) -> Option<(usize, [Term; 3])> {
     let is_suggestion = attribute == Symbol::SUGGESTED.into();
     let fits = |terms: &[Term; 3]| {
-        let made = terms.map(|term| term.value(&record.bindings));
-        made[0] == object
-            && made[2] == value
-            && (made[1] == attribute || (is_suggestion && made[1] == Symbol::OPERATOR.into()))
+        let made = |place: usize| terms[place].value(&record.bindings);
+        (made(1) == attribute || (is_suggestion && made(1) == Symbol::OPERATOR.into()))
+            && made(0) == object
+            && made(2) == value
     };
     let triple = |object: Term, attribute: &Expr, value: &Expr| Some([object, attribute.as_term()?, value.as_term()?]);
     record.rule.as_ref()?.actions.iter().enumerate().find_map(|(place, action)| {
@@ -63,11 +67,14 @@ pub(crate) fn maker(record: &Record, [object, attribute, value]: [Value; 3]) -> 
 impl Identities {
     pub fn new(explanation: &Explanation<'_>) -> Result<Self, Bar> {
         let Explanation { trace, records, .. } = *explanation;
-        let mut identities = Self { offsets: Vec::new(), entries: Vec::new() };
+        let variables = trace.steps.iter().map(|&id| records[id].bindings.len()).sum();
+        let rules = trace.steps.iter().map(|&id| records[id].rule.clone()).collect();
+        let mut identities =
+            Self { offsets: Vec::new(), entries: Vec::with_capacity(variables), rules, fresh_names: Vec::new() };
         for record in trace.steps.iter().map(|&id| &records[id]) {
             identities.offsets.push(identities.entries.len() as u32);
             for (name, &value) in record.rule.iter().flat_map(|rule| &rule.variables).zip(&record.bindings) {
-                let variable = identities.fresh(name, value);
+                let variable = identities.push(name, value);
                 identities.entries[variable.index()].is_literal = value.as_symbol().is_some_and(Symbol::is_hidden);
             }
         }
@@ -81,8 +88,15 @@ impl Identities {
             {
                 let source = &records[premise.source];
                 let Some(rule) = source.rule.as_ref().filter(|rule| !rule.actions.is_empty()) else { continue };
-                let (_, made) =
-                    maker(source, terms.map(|term| term.value(&record.bindings))).ok_or(Bar::Untraceable)?;
+                let (_, made) = maker(
+                    source,
+                    [
+                        terms[0].value(&record.bindings),
+                        terms[1].value(&record.bindings),
+                        terms[2].value(&record.bindings),
+                    ],
+                )
+                .ok_or(Bar::Untraceable)?;
                 let source_step = trace.steps.get_index_of(&premise.source).ok_or(Bar::Untraceable)?;
                 for (tested, made) in terms.into_iter().zip(made) {
                     if !explanation.settings.semantics.composes_arithmetic {
@@ -136,8 +150,20 @@ impl Identities {
     }
 
     pub fn fresh(&mut self, name: &Arc<str>, value: Value) -> Variable {
+        self.fresh_names.push(Arc::clone(name));
+        self.push(name, value)
+    }
+
+    #[inline]
+    fn push(&mut self, name: &str, value: Value) -> Variable {
         let leader = self.entries.len() as u32;
-        self.entries.push(Entry { leader, value, name: Arc::clone(name), is_literal: false, is_bound: false });
+        self.entries.push(Entry {
+            leader,
+            value,
+            named_after: (!name.is_empty()).then_some(leader),
+            is_literal: false,
+            is_bound: false,
+        });
         Variable(leader)
     }
 
@@ -174,13 +200,11 @@ impl Identities {
         };
         let (left_leader, right_leader) = (self.leader(left), self.leader(right));
         let (kept, joined) = (left_leader.min(right_leader), left_leader.max(right_leader));
-        let Entry { name, is_literal, is_bound, .. } = self.entries[joined].clone();
+        let Entry { named_after, is_literal, is_bound, .. } = self.entries[joined];
         [joined, left.index(), right.index()].into_iter().for_each(|entry| self.entries[entry].leader = kept as u32);
         let entry = &mut self.entries[kept];
         (entry.is_literal, entry.is_bound) = (entry.is_literal | is_literal, entry.is_bound | is_bound);
-        if entry.name.is_empty() {
-            entry.name = name;
-        }
+        entry.named_after = entry.named_after.or(named_after);
     }
 
     /// An object is never a constant: a rule could not name it.
@@ -217,6 +241,13 @@ impl Identities {
     }
 
     pub fn name(&self, identity: Variable) -> Arc<str> {
-        Arc::clone(&self.entries[self.leader(identity)].name)
+        let Some(named) = self.entries[self.leader(identity)].named_after else { return Arc::default() };
+        if let Some(fresh) = (named as usize).checked_sub(self.entries.len() - self.fresh_names.len()) {
+            return Arc::clone(&self.fresh_names[fresh]);
+        }
+        let step = self.offsets.partition_point(|&offset| offset <= named) - 1;
+        self.rules[step]
+            .as_ref()
+            .map_or_else(Arc::default, |rule| Arc::clone(&rule.variables[(named - self.offsets[step]) as usize]))
     }
 }

@@ -19,20 +19,31 @@ use crate::value::{Symbol, Value};
 /// The steps depth first. Of one step's premises, those with a variable value are followed before the others.
 pub(super) fn visiting_order(explanation: &Explanation<'_>) -> Vec<usize> {
     let Explanation { trace, records, conclusions, .. } = *explanation;
-    let mut order = IndexSet::<usize, FxBuildHasher>::default();
+    let (mut order, mut is_visited) = (Vec::with_capacity(trace.steps.len()), vec![false; trace.steps.len()]);
     let mut pending: Vec<_> =
         trace.steps.iter().copied().chain(conclusions.iter().rev().map(|conclusion| conclusion.record)).collect();
     while let Some(id) = pending.pop() {
-        if trace.steps.get_index_of(&id).is_some_and(|step| order.insert(step)) {
+        if let Some(step) =
+            trace.steps.get_index_of(&id).filter(|&step| !std::mem::replace(&mut is_visited[step], true))
+        {
+            order.push(step);
             let record = &records[id];
-            let tested = record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises);
-            let mut local: Vec<_> = tested.filter(|(_, premise)| premise.level >= trace.level).collect();
-            local.sort_by_key(|(terms, _)| terms[2].variable().is_none());
             pending.extend(record.reasons.iter().rev());
-            pending.extend(local.into_iter().rev().filter_map(|(_, premise)| premise.source.get()));
+            for is_variable in [false, true] {
+                let first = pending.len();
+                for (terms, premise) in record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises) {
+                    if premise.level >= trace.level
+                        && premise.source.is_some()
+                        && terms[2].variable().is_some() == is_variable
+                    {
+                        pending.push(premise.source);
+                    }
+                }
+                pending[first..].reverse();
+            }
         }
     }
-    order.into_iter().collect()
+    order
 }
 
 impl Draft<'_> {
@@ -42,11 +53,11 @@ impl Draft<'_> {
         for &step in order.iter().rev() {
             let record = &records[trace.steps[step]];
             for (terms, premise) in record.rule.iter().flat_map(|rule| rule.elements()).zip(&record.premises) {
+                if !premise.element.is_some() || premise.level >= trace.level {
+                    continue;
+                }
                 let terms = terms.map(|term| self.identities.of(step, term));
-                if premise.element.is_some()
-                    && premise.level < trace.level
-                    && seen.insert(terms.map(|term| self.identities.resolve(term)))
-                {
+                if seen.insert(terms.map(|term| self.identities.resolve(term))) {
                     grounds.push((terms, *premise));
                 }
             }
@@ -94,10 +105,12 @@ impl Draft<'_> {
         let Explanation { trace, records, .. } = self.explanation;
         let outer: FxHashSet<_> = trace.outer_groups.iter().map(|cited| (cited.step, cited.place)).collect();
         let (mut of_local, mut of_outer, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut is_local: Vec<(Term, bool)> = Vec::new();
         for &step in order {
             let record = &records[trace.steps[step]];
             let Some(rule) = &record.rule else { continue };
-            let (mut premises, mut is_local) = (record.premises.iter(), FxHashMap::default());
+            let mut premises = record.premises.iter();
+            is_local.clear();
             for (place, condition) in rule.conditions.iter().enumerate() {
                 if let Some(terms) = condition.as_element() {
                     let local = premises.next().is_some_and(|premise| premise.level >= trace.level);
@@ -108,7 +121,9 @@ impl Draft<'_> {
                 let Some(carried) = is_wanted.then(|| self.carry(step, condition)).flatten() else { continue };
                 if condition.branches().is_empty() || seen.insert(self.wording(&carried, rule, place)) {
                     let subject = condition.parts().0.first();
-                    if subject.is_some_and(|term| is_local.get(term) == Some(&true)) {
+                    if subject.is_some_and(|term| {
+                        is_local.iter().rfind(|(tested, _)| tested == term).is_some_and(|&(_, local)| local)
+                    }) {
                         &mut of_local
                     } else {
                         &mut of_outer

@@ -1,5 +1,6 @@
 //! Orders the conditions of one factor, or of one branch of a gate.
 
+use super::patterns::{Cost, NARROWING};
 use super::{Item, Layout, Request, Source, state_bound_by};
 use crate::matcher::step::{Check, Field, GateKind, Location, Operand, Operation, Step};
 use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
@@ -54,8 +55,9 @@ impl<'a> Chain<'a> {
         while !pending.is_empty() {
             let progressed = self.take_first(&mut pending, Self::place_test)
                 || self.take_first(&mut pending, Self::place_binding)
+                || self.place_best_pattern(&mut pending, NARROWING)
                 || self.take_first(&mut pending, Self::place_gate)
-                || self.place_best_pattern(&mut pending)
+                || self.place_best_pattern(&mut pending, Cost::MAX)
                 || self.place_loose_element(&mut pending);
             if !progressed {
                 // The front ends refuse a variable that nothing binds; such a rule would simply never match.

@@ -45,6 +45,8 @@ pub(super) struct Request<'a> {
     /// To look for real errors: a condition, among the others, that must fail. The other tests may then fail too.
     pub failing: Option<&'a Condition>,
     pub vocabulary: &'a Vocabulary,
+    /// For what it shows of how many values an attribute has.
+    pub memory: &'a crate::memory::working::WorkingMemory,
 }
 
 /// A condition, with its place among the rule's elements if it is one of them.

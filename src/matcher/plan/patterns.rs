@@ -3,20 +3,25 @@
 use super::chain::Chain;
 use super::{Item, Source};
 use crate::matcher::step::{
-    Check, Field, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Owners, Step, View,
+    ANY_KIND, Check, Field, KIND_COLUMN, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Owners, Step, View,
 };
 use crate::program::{Relation, Term};
 use crate::value::Symbol;
 
 /// A rough guess at how many partial matches a step makes of one.
-type Cost = u32;
+pub(super) type Cost = u32;
 
 const CERTAIN: Cost = 0;
 const LEADS_TO_A_TEST: Cost = 8;
+/// Steps up to this cost go before any gate, which they may spare.
+pub(super) const NARROWING: Cost = LEADS_TO_A_TEST;
 const ONE_VALUE: Cost = 10;
 const KEYED: Cost = 30;
 const ANY_ATTRIBUTE: Cost = 200;
 const UNKEYED: Cost = 10_000;
+
+/// An attribute with this many objects is searched by their contents, through a view.
+const MANY_VALUES: Cost = 8;
 
 /// One attribute of a pattern.
 struct Column {
@@ -46,28 +51,49 @@ impl<'a> Chain<'a> {
         (is_state && object.variable().is_some()).then_some((owner, kind, object))
     }
 
-    pub fn place_best_pattern(&mut self, pending: &mut Vec<Item<'a>>) -> bool {
+    pub fn place_best_pattern(&mut self, pending: &mut Vec<Item<'a>>, dearest: Cost) -> bool {
         let costs = pending.iter().enumerate().filter_map(|(index, item)| Some((self.cost(item, pending)?, index)));
-        let Some((_, best)) = costs.min() else { return false };
+        let Some((_, best)) = costs.min().filter(|&(cost, _)| cost <= dearest) else { return false };
         let item = pending.remove(best);
-        match (self.as_mount(&item), item.condition.as_element()) {
-            (Some(mount), _) => self.place_view(
+        if let Some(mount) = self.as_mount(&item) {
+            self.place_view(
                 item,
                 mount,
                 if mount.0.variable().is_none() { Owners::Top } else { Owners::States },
                 pending,
-            ),
-            (None, Some(terms)) => self.place_follow(item, terms),
-            (None, None) => return false,
+            );
+        } else if let Some((link, _)) = self.as_lookup(&item, pending) {
+            self.place_view(item, link, Owners::Anything, pending);
+        } else if let Some(terms) = item.condition.as_element() {
+            self.place_follow(item, terms);
         }
         true
+    }
+
+    /// The link, and how many values pick its object out, if this element finds one of many objects by its contents.
+    fn as_lookup(&self, item: &Item, pending: &[Item]) -> Option<((Term, Symbol, Term), Cost)> {
+        let [owner, attribute, object] = item.condition.as_element()?;
+        let kind = attribute.symbol().filter(|kind| !kind.is_hidden() && owner.variable().is_some())?;
+        if self.source(owner).is_none()
+            || self.source(object).is_some()
+            || self.expected_values(attribute) < MANY_VALUES
+        {
+            return None;
+        }
+        let keys = columns(object, pending).filter(|column| self.source(column.value).is_some()).count();
+        (keys > 0).then_some(((owner, kind, object), keys.min(8) as Cost))
     }
 
     /// The last resort: an element of any object at all.
     pub fn place_loose_element(&mut self, pending: &mut Vec<Item<'a>>) -> bool {
         let loose = pending.iter().enumerate().filter_map(|(index, item)| {
             let [object, attribute, value] = item.condition.as_element()?;
-            Some((self.source(value).is_none(), index, (object, attribute.symbol()?, value)))
+            let is_key = |term: Term| term.variable().is_some() && self.source(term).is_some();
+            Some((
+                self.source(value).is_none() && !is_key(attribute),
+                index,
+                (object, attribute.symbol().unwrap_or(ANY_KIND), value),
+            ))
         });
         let Some((_, index, element)) = loose.min_by_key(|&(is_unkeyed, index, _)| (is_unkeyed, index)) else {
             return false;
@@ -91,6 +117,9 @@ impl<'a> Chain<'a> {
                 _ => KEYED - selectivity,
             });
         }
+        if let Some((_, keys)) = self.as_lookup(item, pending) {
+            return Some(KEYED - 2 * keys);
+        }
         let [object, attribute, value] = item.condition.as_element()?;
         let is_tested = |other: &Item| {
             other.condition.as_element().is_some_and(|[object, _, tested]| object == value && is_known(tested))
@@ -110,7 +139,11 @@ impl<'a> Chain<'a> {
         let hints = &self.request.vocabulary.settings.multi_valued;
         let hint =
             hints.iter().find(|(hinted, _)| Some(*hinted) == attribute.symbol()).map(|&(_, count)| count.clamp(1, 500));
-        hint.unwrap_or(if attribute.symbol() == Some(Symbol::SUGGESTED) { 3 } else { 1 })
+        let seen = attribute
+            .symbol()
+            .and_then(|attribute| self.request.memory.most_values(attribute))
+            .map(|count| count.min(500));
+        hint.or(seen).unwrap_or(if attribute.symbol() == Some(Symbol::SUGGESTED) { 3 } else { 1 })
     }
 
     fn place_follow(&mut self, item: Item, [object, attribute, value]: [Term; 3]) {
@@ -145,7 +178,8 @@ impl<'a> Chain<'a> {
         pending: &mut Vec<Item<'a>>,
     ) {
         let constant = |term| if let Some(Source::Constant(value)) = self.source(term) { Some(value) } else { None };
-        let mut columns: Vec<Column> = columns(object, pending).filter(|_| owners != Owners::Anything).collect();
+        let mut columns: Vec<Column> =
+            columns(object, pending).filter(|_| owners != Owners::Anything || self.source(owner).is_some()).collect();
         columns.sort_by_key(|column| (constant(column.value).is_none(), column.attribute));
         let view = View {
             kind,
@@ -155,6 +189,9 @@ impl<'a> Chain<'a> {
         };
         let first_free = OBJECT_COLUMN + 1 + view.constants.len() as u16;
         let mut terms = vec![(OWNER_COLUMN, owner), (OBJECT_COLUMN, object)];
+        terms.extend(
+            mount.condition.as_element().filter(|_| kind == ANY_KIND).map(|[_, attribute, _]| (KIND_COLUMN, attribute)),
+        );
         terms.extend((OBJECT_COLUMN + 1..).zip(columns.iter().map(|column| column.value)));
         let is_settled = |column, term: Term| {
             (column == OWNER_COLUMN && term.variable().is_none()) || (OBJECT_COLUMN + 1..first_free).contains(&column)

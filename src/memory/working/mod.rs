@@ -119,6 +119,8 @@ pub(crate) struct WorkingMemory {
     elements: Arena<ElementId, Element>,
     other_attributes: IndexSet<Value, FxBuildHasher>,
     in_long_slots: FxHashMap<(Place, Attribute, Value), ElementId>,
+    /// The longest that each attribute's long slots have been.
+    longest: FxHashMap<Attribute, u32>,
     keyed: HashTable<(u32, Place)>,
     reach: reach::Pending,
     past: copy::UndoLog,
@@ -138,6 +140,7 @@ impl Default for WorkingMemory {
             elements: Arena::default(),
             other_attributes: IndexSet::default(),
             in_long_slots: FxHashMap::default(),
+            longest: FxHashMap::default(),
             keyed: HashTable::new(),
             reach: reach::Pending::default(),
             past: copy::UndoLog::default(),
@@ -223,6 +226,11 @@ impl WorkingMemory {
 
     pub fn objects(&self) -> impl Iterator<Item = Place> {
         self.objects.places().filter(|(_, object)| object.alive).map(|(place, _)| place)
+    }
+
+    /// Roughly the most values that one object has had for this attribute, if that is many.
+    pub fn most_values(&self, attribute: Symbol) -> Option<u32> {
+        self.longest.get(&Attribute::of(attribute)).copied()
     }
 
     /// Objects and elements together.
@@ -316,7 +324,13 @@ impl WorkingMemory {
 
     /// Every element whose value is this object, the mounts first.
     pub fn links_to(&self, object: Place) -> impl Iterator<Item = ElementId> {
-        self.mounts(object).chain(self.elements.list(self.objects[object].references, |element| element.to_value.next))
+        self.mounts(object).chain(self.references(object))
+    }
+
+    /// The links to this object that are not mounts.
+    #[inline]
+    pub fn references(&self, object: Place) -> impl Iterator<Item = ElementId> {
+        self.elements.list(self.objects[object].references, |element| element.to_value.next)
     }
 
     /// The link by which the object's own state reaches it.
@@ -345,7 +359,7 @@ impl WorkingMemory {
     pub fn add(&mut self, object: Place, attribute: Attribute, value: Value, tenure: Tenure) -> ElementId {
         debug_assert!(self.objects[object].alive && self.find(object, attribute, value).is_none());
         self.clock += 1;
-        let target = self.place(value).filter(|&target| !self[target].is_root);
+        let target = self.place(value);
         let id = self.elements.insert(Element {
             value,
             tag: self.clock,
@@ -353,7 +367,7 @@ impl WorkingMemory {
             attribute,
             tenure,
             alive: true,
-            is_mount: target.is_some() && self[object].is_root,
+            is_mount: target.is_some_and(|target| !self[target].is_root) && self[object].is_root,
             is_link: target.is_some(),
             in_slot: Links::default(),
             to_value: Links::default(),
@@ -370,6 +384,10 @@ impl WorkingMemory {
         self.elements.link(id, std::mem::replace(&mut slot.newest, id), |element| &mut element.in_slot);
         slot.count += 1;
         if slot.count > LONG_SLOT {
+            if slot.count == LONG_SLOT + 1 || slot.count.is_power_of_two() {
+                let longest = self.longest.entry(attribute).or_default();
+                *longest = slot.count.max(*longest);
+            }
             let unindexed = if slot.count == LONG_SLOT + 1 { slot.count as usize } else { 1 };
             for element in self.elements.list(id, |element| element.in_slot.next).take(unindexed) {
                 if !self.elements[element].is_mount {

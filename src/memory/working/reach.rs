@@ -25,7 +25,7 @@ impl WorkingMemory {
         let object = &mut self.objects[target];
         let head = if self.elements[link].is_mount { &mut object.mounts } else { &mut object.references };
         self.elements.link(link, std::mem::replace(head, link), |element| &mut element.to_value);
-        if source_level < object.level {
+        if source_level < object.level && !object.is_root {
             self.reach.links.push(link);
         }
     }
@@ -110,7 +110,9 @@ impl WorkingMemory {
     }
 
     fn attach(&mut self, link: ElementId, further: &mut Vec<ElementId>) {
-        let Some(target) = self.target(link).filter(|_| self[link].alive) else { return };
+        let Some(target) = self.target(link).filter(|&target| self[link].alive && !self[target].is_root) else {
+            return;
+        };
         let source = &self[self[link].object];
         let level = source.level;
         if (source.is_root || source.anchor.is_some()) && (!self[target].anchor.is_some() || level < self[target].level)
@@ -125,7 +127,7 @@ impl WorkingMemory {
         while let Some(slot) = self[place].slots.last() {
             self.remove(slot.newest);
         }
-        // Only other garbage still links here; its links must not touch the place's next tenant.
+        // What still links here is garbage or, for a state, dangles; its links must not touch the place's next tenant.
         loop {
             let Some(link) = self.links_to(place).next() else { break };
             self.remove(link);
