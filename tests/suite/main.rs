@@ -15,6 +15,7 @@ mod memory_file;
 mod model_tests;
 mod models;
 mod pitcher;
+mod profile;
 mod recall;
 mod repl;
 mod season;
