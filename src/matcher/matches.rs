@@ -176,7 +176,6 @@ impl Matcher {
         rights
     }
 
-    #[inline(always)]
     pub(super) fn value(&self, source: Source, rights: &[u32], memory: &WorkingMemory) -> Value {
         match source {
             Source::Constant(value) => value,
@@ -197,11 +196,20 @@ impl Matcher {
         let Some(production) = self.network.production(found.rule) else { return elements.extend(self.pinned(found)) };
         let layout = &production.layout;
         let rights = &*self.rights(self.token_of(found), &layout.factors);
-        for &source in &layout.variables {
-            bindings.push(self.value(source, rights, memory));
+        let first = elements.len();
+        for &place in &layout.elements {
+            elements.push(match place {
+                Some((step, field)) => self.state.element(rights[usize::from(step)], field),
+                None => ElementId::NONE,
+            });
         }
-        let element = |(step, field): (u16, _)| self.state.element(rights[usize::from(step)], field);
-        elements.extend(layout.elements.iter().map(|place| place.map_or(ElementId::NONE, element)));
+        let elements = &elements[first..];
+        for (&holder, source) in layout.holders.iter().zip(&layout.variables) {
+            bindings.push(match holder {
+                Some(element) => memory[elements[usize::from(element)]].value,
+                None => self.value(*source, rights, memory),
+            });
+        }
     }
 
     /// The values of some variables only.

@@ -228,7 +228,9 @@ impl Pass<'_, '_> {
         match (attribute.map(|attribute| memory.attribute(attribute)), value) {
             (Some(None), _) => {}
             (Some(Some(attribute)), None) => {
-                memory.slot(object, attribute).for_each(|element| self.follow(port, token, element, only))
+                for element in memory.slot(object, attribute) {
+                    self.follow(port, token, element, only);
+                }
             }
             (Some(Some(attribute)), Some(value)) => {
                 memory
@@ -247,8 +249,11 @@ impl Pass<'_, '_> {
 
     #[inline]
     fn join_key(&self, port: PortId, token: TokenId, locations: &[Location]) -> u64 {
-        let digests = locations.iter().map(|&location| self.state.read(token, location, self.memory).digest());
-        digests.fold(u64::from(port.0) << 40, mix)
+        let mut key = u64::from(port.0) << 40;
+        for &location in locations {
+            key = mix(key, self.state.read(token, location, self.memory).digest());
+        }
+        key
     }
 
     /// A join stays linked to an input unless its other input is empty, and is always linked to at least one.

@@ -156,6 +156,16 @@ impl State {
     #[inline(always)]
     pub fn field(&self, right: u32, field: Field, memory: &WorkingMemory) -> Value {
         match field {
+            Field::Value => memory[ElementId(right)].value,
+            Field::Row(column @ OBJECT_COLUMN..KIND_COLUMN) => {
+                memory[self.rows[RowId(right)][usize::from(column - 1)]].value
+            }
+            _ => self.rarer_field(right, field, memory),
+        }
+    }
+
+    fn rarer_field(&self, right: u32, field: Field, memory: &WorkingMemory) -> Value {
+        match field {
             Field::Computed => self.values[ValueId(right)],
             Field::Attribute => memory.attribute_value(memory[ElementId(right)].attribute),
             Field::Row(OWNER_COLUMN) | Field::Joined(OWNER_COLUMN) => {

@@ -65,6 +65,9 @@ impl Shape {
 
     #[inline]
     fn views_for(&self, elements: &[ElementId], memory: &WorkingMemory) -> Option<&[NodeId]> {
+        if elements.is_empty() {
+            return self.views.iter().next().map(|wanted| wanted.nodes.as_slice());
+        }
         let values = || elements.iter().map(|&element| memory[element].value);
         let wanted = self.views.find(hash(values()), |wanted| {
             values().zip(&wanted.constants).all(|(value, &constant)| value == constant)

@@ -139,6 +139,11 @@ impl Context<'_> {
             Expr::Binary(operator, operands) => {
                 let left = self.operand(&operands[0], read, calls)?;
                 let right = self.operand(&operands[1], read, calls)?;
+                if let (Value::Int(left), Value::Int(right)) = (left, right)
+                    && let Some(result) = common_arithmetic(*operator, left, right)
+                {
+                    return Ok(Value::Int(result));
+                }
                 match operator {
                     BinaryOperator::Compare(relation) => {
                         relation.holds(left, right, self.symbols).map(Value::truth).ok_or_else(|| {
@@ -187,7 +192,11 @@ impl Context<'_> {
         read: &dyn Fn(Variable) -> Value,
         calls: &mut Calls,
     ) -> Result<SmallVec<[Value; 4]>, String> {
-        arguments.iter().map(|argument| self.operand(argument, read, calls)).collect()
+        let mut values = SmallVec::new();
+        for argument in arguments {
+            values.push(self.operand(argument, read, calls)?);
+        }
+        Ok(values)
     }
 
     fn render_within(
@@ -246,7 +255,6 @@ impl Context<'_> {
         }
     }
 
-    #[inline]
     fn arithmetic(&self, operator: BinaryOperator, left: Value, right: Value) -> Evaluation {
         use BinaryOperator::{Add, Divide, FloorDivide, Multiply, Remainder, Subtract};
         if matches!(operator, Divide | FloorDivide | Remainder) && right == Value::Int(0) {
@@ -279,6 +287,19 @@ impl Context<'_> {
             FloorDivide => ((left - remainder()) / right).round(),
             _ => remainder(),
         })
+    }
+}
+
+/// The cases that need no rounding and give no error.
+#[inline]
+fn common_arithmetic(operator: BinaryOperator, left: i64, right: i64) -> Option<i64> {
+    match operator {
+        BinaryOperator::Add => left.checked_add(right),
+        BinaryOperator::Subtract => left.checked_sub(right),
+        BinaryOperator::Multiply => left.checked_mul(right),
+        BinaryOperator::FloorDivide if right > 0 => Some(left.div_euclid(right)),
+        BinaryOperator::Remainder if right > 0 => Some(left.rem_euclid(right)),
+        _ => None,
     }
 }
 

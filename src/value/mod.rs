@@ -132,6 +132,13 @@ pub(crate) fn sum_ascending(terms: impl Iterator<Item = (Value, u32)>) -> Option
     }
 }
 
+/// Kept out of line, so that hashing the commoner values stays a few instructions.
+#[inline(never)]
+fn float_digest(number: f64) -> u64 {
+    whole(number).map_or(number.to_bits(), |int| int as u64)
+}
+
+#[inline(never)]
 fn whole(number: f64) -> Option<i64> {
     const LIMIT: f64 = -(i64::MIN as f64);
     (number as i64 as f64 == number && number < LIMIT).then_some(number as i64)

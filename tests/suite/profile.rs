@@ -34,9 +34,9 @@ fn the_profile_points_at_the_condition_that_explodes() {
 
     let ran = Folder::with(&[("party.rules", &text)]).run(&["run", "party.rules", "--profile"]);
     assert!(
-        ran.errors.contains("firings") && ran.errors.contains("turns 80 partial matches into 6400"),
+        ran.stderr.contains("firings") && ran.stderr.contains("turns 80 partial matches into 6400"),
         "{}",
-        ran.errors
+        ran.stderr
     );
 }
 

@@ -113,9 +113,11 @@ pub(super) fn identify(
     memory: &WorkingMemory,
 ) -> (u64, u64) {
     let (mut signature, mut age) = (known.name_hash, 0_u64);
-    for (&element, &(salt, _)) in elements.iter().zip(&known.elements).filter(|(element, _)| element.is_some()) {
-        let tag = memory[element].tag;
-        (signature, age) = (signature.wrapping_add(mix(salt, tag)), age.wrapping_add(tag));
+    for (&element, &(salt, _)) in elements.iter().zip(&known.elements) {
+        if element.is_some() {
+            let tag = memory[element].tag;
+            (signature, age) = (signature.wrapping_add(mix(salt, tag)), age.wrapping_add(tag));
+        }
     }
     for result in &known.aggregates {
         let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &known.rule.variables[result.index()]);

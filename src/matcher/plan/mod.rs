@@ -25,6 +25,8 @@ pub(super) struct Layout {
     /// For each of [`Rule::elements`](crate::program::Rule::elements), the field that holds its value.
     /// A test that another one implies has none.
     pub elements: Vec<Option<(u16, Field)>>,
+    /// For each variable, the element whose value it is, if any: the quickest way to read it.
+    pub holders: Vec<Option<u16>>,
 }
 
 pub(super) struct Plan {
@@ -76,6 +78,11 @@ pub(super) fn plan(request: Request<'_>) -> Plan {
         chain.extend(items);
         factors.push(chain.finish(&mut layout, &mut spans));
     }
+    let holder = |source: &Source| {
+        let &Source::At(step, field) = source else { return None };
+        u16::try_from(layout.elements.iter().position(|&element| element == Some((step, field)))?).ok()
+    };
+    layout.holders = layout.variables.iter().map(holder).collect();
     Plan { factors, layout, spans }
 }
 

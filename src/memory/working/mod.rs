@@ -284,7 +284,7 @@ impl WorkingMemory {
 
     #[inline]
     fn slot_of(&self, object: Place, attribute: Attribute) -> Option<&Slot> {
-        let slots = &self.objects[object].slots;
+        let slots = self.objects[object].slots.as_slice();
         if slots.len() <= 16 {
             return slots.iter().find(|slot| slot.attribute == attribute);
         }
