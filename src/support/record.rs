@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::arena::{Arena, Handle, handle};
 use crate::memory::working::{ElementId, Level, Tag};
-use crate::program::Rule;
+use crate::program::{Condition, ConditionKind, Expr, Rule, Span, Term};
 use crate::value::Value;
 
 handle!(RecordId);
@@ -72,6 +72,17 @@ pub(crate) struct Record {
     pub(super) users: u32,
     /// Whether its outer premises are among its subgoal's dependencies.
     pub(super) is_watched: bool,
+}
+
+impl Record {
+    /// Stands between a rule's own conditions and those of the witnesses that replace its `exists` groups.
+    pub const WITNESSES: Condition =
+        Condition { kind: ConditionKind::Test(Expr::Term(Term::Constant(Value::TRUE))), span: Span::NOWHERE };
+
+    /// The conditions that tell one match of the rule from another.
+    pub fn own_conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.rule.iter().flat_map(|rule| &rule.conditions).take_while(|&condition| *condition != Self::WITNESSES)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

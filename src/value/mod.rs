@@ -111,7 +111,7 @@ impl Value {
             Self::Symbol(symbol) => u64::from(symbol.index()) | 1 << 62,
             Self::Object(object) => u64::from(object.index) | 1 << 61,
             Self::Int(number) => number as u64,
-            Self::Float(number) | Self::StrictFloat(number) => whole(number).map_or(number.to_bits(), |n| n as u64),
+            Self::Float(number) | Self::StrictFloat(number) => float_digest(number),
         }
     }
 }

@@ -151,7 +151,9 @@ impl Engine {
                 let premise = self.premise(element);
                 self.ledger.records.add_premise(id, premise);
             }
-            Arc::make_mut(&mut rule).conditions.extend(branch.iter().cloned());
+            Arc::make_mut(&mut rule)
+                .conditions
+                .extend([crate::support::Record::WITNESSES].into_iter().chain(branch.iter().cloned()));
             self.ledger.records[id].bindings = bindings;
         }
         self.ledger.records[id].rule = Some(rule);

@@ -49,20 +49,21 @@ impl Draft<'_> {
         let mut pending: Vec<_> = conclusions.iter().map(|conclusion| conclusion.record).collect();
         let (mut visited, mut objects) = (FxHashSet::default(), Vec::new());
         while let Some(id) = pending.pop() {
-            let (Some(step), Some(rule), true) = (trace.steps.get_index_of(&id), &records[id].rule, visited.insert(id))
-            else {
+            let (Some(step), true) = (trace.steps.get_index_of(&id), visited.insert(id)) else {
                 continue;
             };
             objects.extend(
-                rule.conditions
-                    .iter()
+                records[id]
+                    .own_conditions()
                     .flat_map(Condition::binds)
                     .map(|variable| self.identities.in_chunk(step, variable)),
             );
+            let own = records[id].own_conditions().filter_map(Condition::as_element).count();
             pending.extend(
                 records[id]
                     .premises
                     .iter()
+                    .take(own)
                     .filter_map(|premise| premise.source.get())
                     .filter(|&source| records[source].lasts),
             );
