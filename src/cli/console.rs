@@ -67,13 +67,18 @@ impl Output {
         }
     }
 
+    pub fn flush(&mut self) {
+        self.error = self.error.take().or_else(|| self.writer.flush().err());
+    }
+
     pub fn has_failed(&self) -> bool {
         self.error.is_some()
     }
 
     /// A reader that has gone away, as `head` does, is no error.
     pub fn finish(mut self) -> Status {
-        match self.error.or_else(|| self.writer.flush().err()) {
+        self.flush();
+        match self.error {
             Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 fail(format!("cannot write to standard output: {}", crate::text::plain_cause(&error)))
             }

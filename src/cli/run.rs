@@ -148,6 +148,8 @@ fn run_agent(
     summary: &mut Summary,
 ) -> Status {
     let (stop, run_seconds) = timed(|| drive(&mut agent, arguments, output));
+    // So that what was printed comes before the error where both streams go to one place.
+    output.flush();
     console::show(stop.diagnostic());
     let counts = agent.counts();
     (summary.stop, summary.seconds.run) = (stop.name(), run_seconds);

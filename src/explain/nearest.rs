@@ -103,11 +103,8 @@ impl Chain<'_, '_> {
         first_few(ways, MOST_SHOWN, "way", |way| {
             let mut facts = self.facts(&self.inspector.engine.cite_all(&way.elements), Moment::Now);
             match facts.as_mut_slice() {
-                [Explanation { point: Point::Fact { fact, .. }, .. }] => {
-                    fact.insert_str(0, "blocked by ");
-                    facts.remove(0)
-                }
-                _ => Point::Note("what it denies is so".to_owned()).because(facts),
+                [only] => Point::Note(format!("blocked by {}", only.point)).because(std::mem::take(&mut only.reasons)),
+                _ => Point::Note("blocked by these together".to_owned()).because(facts),
             }
         })
     }

@@ -1,6 +1,6 @@
 //! The table of commands, and telling a command from a declaration or an action.
 
-use super::input::Outline;
+use super::input::Statement;
 use super::session::{Outcome, Session, refusal};
 use super::{change, look, running};
 use crate::Diagnostic;
@@ -89,10 +89,9 @@ pub(super) fn first_words(is_soar: bool) -> Vec<&'static str> {
     all().map(|command| command.name).chain(of_language.concat()).collect()
 }
 
-pub(super) fn dispatch(session: &mut Session<'_>, statement: &str) -> Outcome {
-    let (is_soar, statement) = (session.is_soar(), statement.trim());
-    let code = Outline::of(statement, is_soar).code;
-    let (word, rest) = split_word(&code);
+pub(super) fn dispatch(session: &mut Session<'_>, statement: &Statement) -> Outcome {
+    let (is_soar, code, statement) = (session.is_soar(), &statement.code, statement.text.trim());
+    let (word, rest) = split_word(code);
     let is_declaration = match (word, split_word(rest)) {
         ("facts", _) => rest.starts_with('{'),
         ("break", (second, more)) => second == "ties" && !more.is_empty(),

@@ -92,8 +92,7 @@ impl Completer for Helper {
 
 impl Validator for Helper {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
-        let last = input::statements(context.input(), self.is_soar).pop().unwrap_or_default();
-        let is_complete = input::is_complete(&(last + "\n"), self.is_soar);
+        let is_complete = input::statements(context.input(), self.is_soar).iter().all(input::Statement::is_complete);
         Ok(if is_complete { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

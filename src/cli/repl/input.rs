@@ -2,18 +2,28 @@
 
 use crate::explain::split_word;
 
-/// A statement with its comments left out, and a copy in which all that brackets or quotes enclose is blank.
-pub(super) struct Outline {
+/// A statement, read a line at a time.
+#[derive(Default)]
+pub(super) struct Statement {
+    pub text: String,
+    /// The text without its comments.
     pub code: String,
-    /// As long as `code`, byte for byte.
+    /// A copy of the code, byte for byte, in which all that brackets or quotes enclose is blank.
     outside: String,
-    is_open: bool,
+    open: Vec<char>,
 }
 
-impl Outline {
+impl Statement {
     pub fn of(text: &str, is_soar: bool) -> Self {
-        let (mut code, mut outside, mut open) = (String::new(), String::new(), Vec::new());
-        let mut characters = text.chars().peekable();
+        let mut statement = Self::default();
+        statement.extend(text, is_soar);
+        statement
+    }
+
+    pub fn extend(&mut self, lines: &str, is_soar: bool) {
+        let Self { text, code, outside, open } = self;
+        text.push_str(lines);
+        let mut characters = lines.chars().peekable();
         while let Some(character) = characters.next() {
             let (was_enclosed, start) = (!open.is_empty(), code.len());
             match (open.last().copied(), character) {
@@ -23,13 +33,25 @@ impl Outline {
                 }
                 (inner, _) => {
                     code.push(character);
-                    follow(&mut open, inner, character, is_soar);
+                    follow(open, inner, character, is_soar);
                 }
             }
-            let added = &code[start..];
-            outside += &if was_enclosed && !open.is_empty() { " ".repeat(added.len()) } else { added.to_owned() };
+            match &code[start..] {
+                added if was_enclosed && !open.is_empty() => outside.extend(added.bytes().map(|_| ' ')),
+                added => outside.push_str(added),
+            }
         }
-        Self { code, outside, is_open: !open.is_empty() }
+    }
+
+    /// Whether it could end here.
+    pub fn is_complete(&self) -> bool {
+        let mut words = self.words().map(|(_, word)| word);
+        self.open.is_empty()
+            && match split_word(&self.code) {
+                ("when", _) => words.any(|word| word == "then") && words.next().is_some(),
+                ("rule" | "episode", rest) => rest.is_empty() || rest.contains('{'),
+                _ => true,
+            }
     }
 
     /// The words that stand outside all brackets, each with its place.
@@ -57,32 +79,24 @@ fn follow(open: &mut Vec<char>, inner: Option<char>, character: char, is_soar: b
     }
 }
 
-/// Whether a statement could end here.
-pub(super) fn is_complete(text: &str, is_soar: bool) -> bool {
-    let outline = Outline::of(text, is_soar);
-    let mut words = outline.words().map(|(_, word)| word);
-    !outline.is_open
-        && match split_word(&outline.code) {
-            ("when", _) => words.any(|word| word == "then") && words.next().is_some(),
-            ("rule" | "episode", rest) => rest.is_empty() || rest.contains('{'),
-            _ => true,
-        }
-}
-
-/// The statements of a text that was pasted in one piece.
-pub(super) fn statements(text: &str, is_soar: bool) -> Vec<String> {
-    let (mut statements, mut statement) = (Vec::new(), String::new());
-    for line in text.split_inclusive('\n') {
-        statement += line;
-        statements.extend(is_complete(&statement, is_soar).then(|| std::mem::take(&mut statement)));
+/// The statements of a text that was typed or pasted in one piece. Only the last can be incomplete.
+pub(super) fn statements(text: &str, is_soar: bool) -> Vec<Statement> {
+    let (mut statements, mut statement) = (Vec::new(), Statement::default());
+    for line in text.lines() {
+        statement.extend(&format!("{line}\n"), is_soar);
+        statements.extend(statement.is_complete().then(|| std::mem::take(&mut statement)));
     }
-    statements.extend((!statement.is_empty()).then_some(statement));
+    statements.extend((!statement.text.is_empty()).then_some(statement));
     statements
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn is_complete(text: &str, is_soar: bool) -> bool {
+        Statement::of(text, is_soar).is_complete()
+    }
 
     #[test]
     fn brackets_in_strings_and_comments_keep_nothing_open() {

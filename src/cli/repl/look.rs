@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::commands::{known_rule, leading_count, unquoted};
-use super::input::Outline;
+use super::input::Statement;
 use super::session::{Outcome, Session, refusal};
 use crate::explain::{USUAL_DEPTH, dot, split_word, summary};
 use crate::{Cue, Explanation, Point, text};
@@ -42,13 +42,13 @@ pub(super) fn episodes(session: &mut Session<'_>, name: &str) -> Outcome {
 /// `recall [N] [FACT…] [require FACT…] [did OPERATOR] [before TIME] [after TIME]`
 pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Outcome {
     let (count, text) = leading_count(text);
-    let outline = Outline::of(text, false);
-    let keywords = outline.words().filter(|(_, word)| ["require", "did", "before", "after"].contains(word));
-    let clauses: Vec<_> = [(0, "")].into_iter().chain(keywords).chain([(outline.code.len(), "")]).collect();
+    let statement = Statement::of(text, false);
+    let keywords = statement.words().filter(|(_, word)| ["require", "did", "before", "after"].contains(word));
+    let clauses: Vec<_> = [(0, "")].into_iter().chain(keywords).chain([(statement.code.len(), "")]).collect();
     let mut cue =
         if text.is_empty() { session.agent().facts().into_iter().fold(Cue::new(), Cue::like) } else { Cue::new() };
     for pair in clauses.windows(2) {
-        let (keyword, body) = (pair[0].1, outline.code[pair[0].0 + pair[0].1.len()..pair[1].0].trim());
+        let (keyword, body) = (pair[0].1, statement.code[pair[0].0 + pair[0].1.len()..pair[1].0].trim());
         let time = || {
             body.parse().map_err(|_| refusal(format!("`{keyword}` needs an episode's number, as `episodes` shows it")))
         };

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 
 use super::options::LoadOptions;
 use super::{Status, console};
+use input::Statement;
 use session::Session;
 
 const PROMPT: &str = "> ";
@@ -59,7 +60,7 @@ pub(super) fn repl(arguments: &Arguments) -> Status {
 
 /// A command that fails does not end the script, but sets its exit status.
 fn follow_script(session: &mut Session<'_>) -> Status {
-    let (mut status, mut statement) = (Status::Success, String::new());
+    let (mut status, mut statement) = (Status::Success, Statement::default());
     let mut lines = io::stdin().lock().split(b'\n');
     while !session.is_over() {
         let line = match lines.next().transpose() {
@@ -69,13 +70,15 @@ fn follow_script(session: &mut Session<'_>) -> Status {
             }
         };
         if let Some(line) = &line {
-            statement += &(String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned() + "\n");
+            let line = format!("{}\n", String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end());
+            statement.extend(&line, session.is_soar());
         }
-        if line.is_none() || input::is_complete(&statement, session.is_soar()) {
-            if session.arguments.echo && !statement.trim().is_empty() {
-                session.say(format_args!("{PROMPT}{}", statement.trim().replace('\n', "\n. ")));
+        if line.is_none() || statement.is_complete() {
+            let statement = std::mem::take(&mut statement);
+            if session.arguments.echo && !statement.text.trim().is_empty() {
+                session.say(format_args!("{PROMPT}{}", statement.text.trim().replace('\n', "\n. ")));
             }
-            if !session.carry_out(&std::mem::take(&mut statement)) {
+            if !session.carry_out(&statement) {
                 status = Status::Error;
             }
         }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::input::Statement;
 use super::running::Breakpoint;
 use super::timeline::{State, Timeline};
 use super::{Arguments, commands};
@@ -83,7 +84,7 @@ impl<'a> Session<'a> {
     }
 
     /// Carries out one statement, and says whether it succeeded.
-    pub fn carry_out(&mut self, statement: &str) -> bool {
+    pub fn carry_out(&mut self, statement: &Statement) -> bool {
         let outcome = commands::dispatch(self, statement);
         outcome.inspect_err(|error| console::show(error.diagnostics())).is_ok()
     }

@@ -105,6 +105,9 @@ impl Engine {
             self.environment.vocabulary.settings.exploration,
             &mut self.environment.random,
         );
+        if self.history.is_on() {
+            self.log_choice(suggestion, level, verdict);
+        }
         let (operator, record) = (self.memory[suggestion].value, self.record_role(suggestion, level, Symbol::OPERATOR));
         if record.is_some() && !verdict.decisive.is_empty() && self.environment.settings().learning.through_preferences
         {
