@@ -15,7 +15,7 @@ fn agent(source: &str, seed: u64) -> Agent {
 }
 
 fn refusal(source: &str) -> String {
-    Program::builder().text("agent.soar", source).build().err().expect("it should be refused").to_string()
+    Program::builder().text("agent.soar", source).build().unwrap_err().to_string()
 }
 
 fn sources(folder: &str) -> Vec<(String, String)> {

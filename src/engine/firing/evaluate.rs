@@ -146,6 +146,10 @@ impl Actor<'_> {
                 triple => Change::Add(triple),
             },
             ActionKind::Remove { object, attribute, value } => match self.triple(*object, attribute, value)? {
+                // A lasting rejection takes the proposal itself away, as it does any other value.
+                triple if self.is_operator_slot(triple) && self.lasts => {
+                    Change::Remove((triple.0, Attribute::of(Symbol::SUGGESTED), triple.2))
+                }
                 triple if self.is_operator_slot(triple) => {
                     self.preference(self.memory[triple.0].level, Stance::Dismiss, Subject::Value(triple.2), None)
                 }

@@ -138,6 +138,11 @@ impl Engine {
             action.parts().1.into_iter().filter_map(|expr| Some(expr.as_term()?.value(&record.bindings))).collect();
         match (&action.kind, change) {
             (ActionKind::Remove { object, .. }, &Change::Remove((place, attribute, value))) => {
+                let attribute = if attribute == Attribute::of(Symbol::SUGGESTED) {
+                    Attribute::of(Symbol::OPERATOR)
+                } else {
+                    attribute
+                };
                 self.memory.place(object.value(&record.bindings)) == Some(place)
                     && operands == [self.memory.attribute_value(attribute), value]
             }
