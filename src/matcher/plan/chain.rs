@@ -9,27 +9,27 @@ use crate::value::Value;
 pub(super) struct Chain<'a> {
     pub request: Request<'a>,
     /// The variables that this list of conditions, or one around it, binds.
-    in_scope: Vec<bool>,
+    in_scope: smallvec::SmallVec<[bool; 32]>,
     pub states: Vec<Variable>,
     pub known: Vec<Option<Source>>,
     pub steps: Vec<Step>,
-    spans: Vec<Span>,
+    spans: smallvec::SmallVec<[Span; 8]>,
     /// How many tokens stand above this chain's first.
     base: u16,
-    pub elements: Vec<(usize, u16, Field)>,
+    pub elements: smallvec::SmallVec<[(usize, u16, Field); 8]>,
 }
 
 impl<'a> Chain<'a> {
     pub fn new(request: Request<'a>, bound: &[bool]) -> Self {
         Self {
             request,
-            in_scope: bound.to_vec(),
+            in_scope: bound.into(),
             states: request.conditions.iter().filter_map(state_bound_by).collect(),
             known: vec![None; bound.len()],
             steps: Vec::new(),
-            spans: Vec::new(),
+            spans: Default::default(),
             base: 0,
-            elements: Vec::new(),
+            elements: Default::default(),
         }
     }
 
@@ -53,10 +53,11 @@ impl<'a> Chain<'a> {
     pub fn extend(&mut self, mut pending: Vec<Item<'a>>) {
         self.drop_implied_states(&mut pending);
         while !pending.is_empty() {
+            let has_gates = pending.iter().any(|item| !item.condition.branches().is_empty());
             let progressed = self.take_first(&mut pending, Self::place_test)
                 || self.take_first(&mut pending, Self::place_binding)
-                || self.place_best_pattern(&mut pending, NARROWING)
-                || self.take_first(&mut pending, Self::place_gate)
+                || (has_gates && self.place_best_pattern(&mut pending, NARROWING))
+                || (has_gates && self.take_first(&mut pending, Self::place_gate))
                 || self.place_best_pattern(&mut pending, Cost::MAX)
                 || self.place_loose_element(&mut pending);
             if !progressed {
@@ -75,7 +76,8 @@ impl<'a> Chain<'a> {
     }
 
     fn take_first(&mut self, pending: &mut Vec<Item<'a>>, place: fn(&mut Self, &'a Condition) -> bool) -> bool {
-        let placed = pending.iter().position(|item| place(self, item.condition));
+        let placed =
+            pending.iter().position(|item| item.condition.as_element().is_none() && place(self, item.condition));
         placed.map(|index| pending.remove(index)).is_some()
     }
 

@@ -116,7 +116,7 @@ fn split<'a>(items: Vec<Item<'a>>, bound: &[bool]) -> Vec<Vec<Item<'a>>> {
     factors.retain(|factor| !factor.is_empty());
     factors.insert(0, first);
     // Small, selective factors are multiplied first, so a rule that cannot match is ruled out before its big ones.
-    factors.sort_by_cached_key(|factor| {
+    factors.sort_by_key(|factor| {
         let count = |test: fn(&Item) -> bool| factor.iter().filter(|item| test(item)).count();
         (count(starts_pattern).max(1), std::cmp::Reverse(count(tests_constant)))
     });

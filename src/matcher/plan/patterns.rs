@@ -1,5 +1,7 @@
 //! Chooses the pattern to match next, and makes its step.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::chain::Chain;
 use super::{Item, Source};
 use crate::matcher::step::{
@@ -33,6 +35,9 @@ struct Column {
 impl<'a> Chain<'a> {
     /// A view's state is a state, so there is no need to test that too.
     pub fn drop_implied_states(&self, pending: &mut Vec<Item<'a>>) {
+        if self.states.is_empty() {
+            return;
+        }
         let owners: Vec<Term> =
             pending.iter().filter_map(|item| self.as_mount(item)).map(|(owner, ..)| owner).collect();
         pending.retain(|item| {
@@ -106,10 +111,11 @@ impl<'a> Chain<'a> {
     fn cost(&self, item: &Item, pending: &[Item]) -> Option<Cost> {
         let is_known = |term| self.source(term).is_some();
         if let Some((owner, kind, object)) = self.as_mount(item) {
-            let sources = columns(object, pending).filter_map(|column| self.source(column.value));
-            let (constants, keys): (Vec<_>, Vec<_>) = sources.partition(|source| matches!(source, Source::Constant(_)));
-            let keys = keys.len() + usize::from(owner.variable().is_some() && is_known(owner));
-            let selectivity = (2 * keys + constants.len()).min(15) as Cost;
+            let (mut constants, mut keys) = (0, Cost::from(owner.variable().is_some() && is_known(owner)));
+            for source in columns(object, pending).filter_map(|column| self.source(column.value)) {
+                *(if matches!(source, Source::Constant(_)) { &mut constants } else { &mut keys }) += 1;
+            }
+            let selectivity = (2 * keys + constants).min(15);
             return Some(match keys {
                 _ if is_known(object) => CERTAIN,
                 _ if kind == Symbol::DOING => ONE_VALUE + 1,
@@ -117,14 +123,14 @@ impl<'a> Chain<'a> {
                 _ => KEYED - selectivity,
             });
         }
+        let [object, attribute, value] = item.condition.as_element().filter(|terms| is_known(terms[0]))?;
         if let Some((_, keys)) = self.as_lookup(item, pending) {
             return Some(KEYED - 2 * keys);
         }
-        let [object, attribute, value] = item.condition.as_element()?;
         let is_tested = |other: &Item| {
             other.condition.as_element().is_some_and(|[object, _, tested]| object == value && is_known(tested))
         };
-        is_known(object).then(|| match (is_known(attribute), is_known(value)) {
+        Some(match (is_known(attribute), is_known(value)) {
             (true, true) => CERTAIN,
             (true, false) => match self.expected_values(attribute) {
                 1 if pending.iter().any(is_tested) => LEADS_TO_A_TEST,
@@ -178,7 +184,7 @@ impl<'a> Chain<'a> {
         pending: &mut Vec<Item<'a>>,
     ) {
         let constant = |term| if let Some(Source::Constant(value)) = self.source(term) { Some(value) } else { None };
-        let mut columns: Vec<Column> =
+        let mut columns: SmallVec<[Column; 8]> =
             columns(object, pending).filter(|_| owners != Owners::Anything || self.source(owner).is_some()).collect();
         columns.sort_by_key(|column| (constant(column.value).is_none(), column.attribute));
         let view = View {
@@ -188,7 +194,7 @@ impl<'a> Chain<'a> {
             constants: columns.iter().filter_map(|column| constant(column.value)).collect(),
         };
         let first_free = OBJECT_COLUMN + 1 + view.constants.len() as u16;
-        let mut terms = vec![(OWNER_COLUMN, owner), (OBJECT_COLUMN, object)];
+        let mut terms: SmallVec<[_; 12]> = smallvec![(OWNER_COLUMN, owner), (OBJECT_COLUMN, object)];
         terms.extend(
             mount.condition.as_element().filter(|_| kind == ANY_KIND).map(|[_, attribute, _]| (KIND_COLUMN, attribute)),
         );
@@ -196,7 +202,7 @@ impl<'a> Chain<'a> {
         let is_settled = |column, term: Term| {
             (column == OWNER_COLUMN && term.variable().is_none()) || (OBJECT_COLUMN + 1..first_free).contains(&column)
         };
-        let (mut left, mut right, mut unkeyed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut left, mut right, mut unkeyed) = (Vec::new(), Vec::new(), SmallVec::<[_; 12]>::new());
         for &(column, term) in terms.iter().filter(|&&(column, term)| !is_settled(column, term)) {
             if let Some(Operand::At(location)) = self.operand(term) {
                 left.push(location);

@@ -60,7 +60,12 @@ pub(in crate::syntax) fn is_follower(character: char) -> bool {
 }
 
 fn name_length(text: &str) -> usize {
-    text.find(|character| !is_follower(character)).unwrap_or(text.len())
+    let ascii = text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || byte == b'_')).unwrap_or(text.len());
+    if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+        ascii
+    } else {
+        text.find(|character| !is_follower(character)).unwrap_or(text.len())
+    }
 }
 
 fn word_length(text: &str) -> usize {

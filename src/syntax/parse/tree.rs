@@ -36,16 +36,14 @@ impl<'a> Node<'a> {
                 Token::End { rule: form, pos } => (form, pos.pos()),
             };
             let (start, first_part) = open.pop()?;
-            let parts = if first_part == finished.len() { Vec::new() } else { finished.drain(first_part..).collect() };
+            let parts = if first_part == finished.len() { Vec::new() } else { finished.split_off(first_part) };
             let parts_end = parts.last().map(|last| (last.span.end - origin.start) as usize);
             // A token's match includes the space after it.
             let end = match (form, parts_end) {
                 (Form::string, _) => parts_end.unwrap_or(start + 1) + 1,
                 (Form::characters | Form::escape, _) => end,
                 (_, Some(end)) => end,
-                _ => text[start..end]
-                    .find(|next: char| next == '#' || next.is_whitespace())
-                    .map_or(end, |length| start + length),
+                _ => start + length_without_space(&text[start..end]),
             };
             let span = Span { start: origin.start + start as u32, end: origin.start + end as u32, ..origin };
             finished.push(Self { form, text: &text[start..end], span, parts });
@@ -83,7 +81,7 @@ impl<'a> Node<'a> {
 
     /// The name of a variable or parameter, without its sign.
     pub fn name(&self) -> &'a str {
-        self.text.trim_start_matches(['?', '$'])
+        if matches!(self.text.as_bytes().first(), Some(b'?' | b'$')) { &self.text[1..] } else { self.text }
     }
 
     /// The variable of a leading `?x =`.
@@ -94,5 +92,13 @@ impl<'a> Node<'a> {
     /// The parts after a leading `?x =`.
     pub fn unnamed(&self) -> &[Self] {
         &self.parts[usize::from(self.naming().is_some())..]
+    }
+}
+
+fn length_without_space(token: &str) -> usize {
+    let plain = token.bytes().position(|byte| !byte.is_ascii_graphic() || byte == b'#').unwrap_or(token.len());
+    match token.as_bytes().get(plain) {
+        None | Some(b' ' | b'\n' | b'#') => plain,
+        Some(_) => token.find(|next: char| next == '#' || next.is_whitespace()).unwrap_or(token.len()),
     }
 }
