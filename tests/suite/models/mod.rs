@@ -2,6 +2,7 @@
 
 mod blocks;
 mod guards;
+mod ravens;
 mod water_jug;
 
 use std::collections::HashSet;
