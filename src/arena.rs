@@ -109,6 +109,18 @@ impl<H: Handle, T> Arena<H, T> {
         self.items.iter().enumerate().map(|(index, item)| (H::at(index), item))
     }
 
+    /// The freed places. The last will be used first.
+    pub fn vacancies(&self) -> &[H] {
+        &self.free
+    }
+
+    /// The places that have not been freed.
+    pub fn in_use(&self) -> impl Iterator<Item = H> {
+        let mut is_used = vec![true; self.items.len()];
+        self.free.iter().for_each(|place| is_used[place.index()] = false);
+        (0..self.items.len()).filter(move |&index| is_used[index]).map(H::at)
+    }
+
     /// Puts an item before `head`. The caller stores the item as the new head.
     #[inline]
     pub fn link(&mut self, item: H, head: H, links: impl Fn(&mut T) -> &mut Links<H>) {

@@ -25,7 +25,7 @@ mod value;
 
 pub use agent::{
     Agent, Cue, Episode, FactId, Frame, LearnedRule, LoadError, Operator, Preference, Profile, Program, ProgramBuilder,
-    Recollection, RuleCost, format_source,
+    Recollection, RuleCost, SaveError, SaveFault, SavedAgent, format_source,
 };
 pub use data::{Data, DataFile, DecimalMark};
 pub use engine::{Counts, Event, EventKind, Impasse, Stop};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::engine::Printer;
-use crate::program::{Declarations, Diagnostic, Limits, Semantics, Vocabulary};
+use crate::program::{BUILTINS, Declarations, Diagnostic, Limits, Native, Semantics, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Datum, Symbols};
 use crate::{soar, syntax};
@@ -59,6 +59,14 @@ impl Language {
         match self {
             Self::Rules => syntax::print_rule,
             Self::Soar => soar::print_rule,
+        }
+    }
+
+    /// Finds one of the language's own functions by its name.
+    pub fn natives(self) -> fn(&str) -> Option<&'static Native> {
+        match self {
+            Self::Rules => |name| BUILTINS.iter().find(|native| native.name == name),
+            Self::Soar => soar::native,
         }
     }
 

@@ -7,6 +7,7 @@ mod language;
 mod memories;
 mod profile;
 mod program;
+mod saved;
 
 use std::fmt;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use inspect::{LearnedRule, Operator, Preference};
 pub use memories::{Cue, Episode, Frame, Recollection};
 pub use profile::{Profile, RuleCost};
 pub use program::{LoadError, Program, ProgramBuilder};
+pub use saved::{SaveError, SaveFault, SavedAgent};
 
 use crate::engine::{Counts, Engine, Event, Stop};
 use crate::program::{Diagnostic, Limits};

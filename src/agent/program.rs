@@ -182,7 +182,7 @@ impl ProgramBuilder {
     }
 }
 
-fn supply(vocabulary: &mut Vocabulary, name: &str, function: HostFunction) -> Result<(), Diagnostic> {
+pub(super) fn supply(vocabulary: &mut Vocabulary, name: &str, function: HostFunction) -> Result<(), Diagnostic> {
     if let Some(FunctionBody::Input(supplied)) = vocabulary.functions.get_mut(name).map(|function| &mut function.body) {
         *supplied = Some(function);
         return Ok(());

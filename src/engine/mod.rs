@@ -14,6 +14,7 @@ mod load;
 mod phases;
 mod rulebook;
 mod script;
+mod saved;
 mod select;
 mod stop;
 
@@ -25,6 +26,7 @@ pub(crate) use event::list;
 pub use event::{Event, EventKind, Impasse};
 pub(crate) use rulebook::{KnownRule, Provenance};
 pub(crate) use select::Waiting;
+pub(crate) use saved::EngineForm;
 pub use stop::Stop;
 
 use crate::arena::Column;

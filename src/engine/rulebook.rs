@@ -68,6 +68,8 @@ pub(crate) struct RuleBook {
     by_fingerprint: FxHashMap<u64, RuleId>,
     /// Fingerprints are taken only once something is learned.
     fingerprinted: usize,
+    /// Whether two rules have had one fingerprint, so that removing one may uncover the other.
+    has_twins: bool,
     /// The rules that say what they were learned from.
     pub with_origins: IndexSet<RuleId, FxBuildHasher>,
     /// For each kind or attribute, the rules without origins that can add it to a subgoal's own objects.
@@ -140,6 +142,9 @@ impl RuleBook {
         if std::mem::take(&mut known.is_present) {
             self.by_name.remove(&known.rule.name);
             self.with_origins.swap_remove(&id);
+            if self.has_twins {
+                self.fingerprinted = 0;
+            }
         }
     }
 
@@ -155,7 +160,12 @@ impl RuleBook {
 
     /// In the order in which they were added.
     pub fn ids(&self) -> impl Iterator<Item = RuleId> {
-        (0..self.rules.len()).map(RuleId::at).filter(|&id| self.contains(id))
+        self.all_ids().filter(|&id| self.contains(id))
+    }
+
+    /// The removed rules too.
+    pub fn all_ids(&self) -> impl Iterator<Item = RuleId> + use<> {
+        (0..self.rules.len()).map(RuleId::at)
     }
 
     pub fn named(&self, name: &str) -> Option<RuleId> {
@@ -176,6 +186,8 @@ impl RuleBook {
             let digest = fingerprint(&self[id].source, &environment.vocabulary, &environment.symbols).digest;
             if self.with_fingerprint(digest).is_none() {
                 self.by_fingerprint.insert(digest, id);
+            } else {
+                self.has_twins |= self.contains(id) && self.with_fingerprint(digest) != Some(id);
             }
         }
         self.fingerprinted = self.rules.len();

@@ -43,9 +43,9 @@ pub(crate) use pin::Guard;
 pub(crate) use query::search;
 pub(crate) use work::Work;
 
-use crate::arena::{Column, Handle};
+use crate::arena::{Arena, Column, Handle};
 use crate::memory::working::{ElementId, Place, WorkingMemory};
-use crate::program::Context;
+use crate::program::{Context, Rule};
 use network::{Network, NodeId};
 use tokens::{State, TokenId};
 
@@ -55,6 +55,7 @@ pub(crate) struct Matcher {
     state: State,
     /// For each rule with a condition that has failed, the nodes that hold its real errors.
     probes: Vec<fault::Probe>,
+    guards: Arena<Guard, (NodeId, Arc<Rule>)>,
 }
 
 /// One pass of changes through the network.
@@ -78,7 +79,7 @@ type Notes = Column<ElementId, ElementNote>;
 
 impl Default for Matcher {
     fn default() -> Self {
-        Self { network: Arc::default(), state: State::new(), probes: Vec::new() }
+        Self { network: Arc::default(), state: State::new(), probes: Vec::new(), guards: Arena::default() }
     }
 }
 

@@ -1,16 +1,19 @@
 //! Matches that no rule made: they hold while certain elements stay, and certain conditions without variables hold.
 
+use std::sync::Arc;
+
 use super::network::{NodeId, ROOT, RuleId};
 use super::plan::{Request, plan};
 use super::tokens::Content;
 use super::{MatchRef, Matcher};
-use crate::arena::Handle;
+use crate::arena::{Handle, handle};
 use crate::memory::working::{ElementId, WorkingMemory};
 use crate::program::{Context, Rule};
 
-/// The nodes that watch a pinned match's conditions. They stay until [`Matcher::unpin`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Guard(NodeId);
+handle!(
+    /// A pinned match's conditions, and the nodes that watch them. They stay until [`Matcher::unpin`].
+    Guard
+);
 
 impl Matcher {
     /// `None` if the rule's conditions, all of them groups, do not hold now.
@@ -21,12 +24,13 @@ impl Matcher {
         memory: &WorkingMemory,
         context: &mut Context<'_>,
     ) -> Option<(MatchRef, Guard)> {
-        let mut guard = Guard(NodeId::NONE);
+        let (mut guard, mut tail) = (Guard::NONE, ROOT);
         if !groups.conditions.is_empty() {
             let request = Request { single_factor: true, ..Request::of(groups, context.vocabulary, memory) };
-            guard = Guard(self.build(plan(request).factors, &mut Vec::new(), memory, context));
+            tail = self.build(plan(request).factors, &mut Vec::new(), memory, context);
+            guard = self.guards.insert((tail, Arc::new(groups.clone())));
         }
-        let Some(parent) = self.first_token(guard.0.get().unwrap_or(ROOT)) else {
+        let Some(parent) = self.first_token(tail) else {
             self.unpin(MatchRef::default(), guard, memory);
             return None;
         };
@@ -43,9 +47,15 @@ impl Matcher {
             self.set_mark(pinned, None);
             self.state.delete(self.token_of(pinned), &self.network, memory);
         }
-        if guard.0.is_some() {
-            self.release(guard.0, memory);
+        if guard.is_some() {
+            self.release(self.guards[guard].0, memory);
+            self.guards.free(guard);
         }
+    }
+
+    /// The conditions that a match was pinned with, if there were any.
+    pub fn guarded(&self, guard: Guard) -> Option<&Rule> {
+        self.guards.get(guard).map(|(_, groups)| &**groups)
     }
 
     pub(super) fn pinned(&self, found: MatchRef) -> impl Iterator<Item = ElementId> {

@@ -3,10 +3,14 @@
 //! Each frame is mirrored in working memory as an object that has its inherited slots too, so `known` matches like
 //! any pattern. A change is worked out again for the frame and its descendants only.
 
+mod saved;
+
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
+
+pub(crate) use saved::FrameForm;
 
 use super::working::{Attribute, ElementId, Place, WorkingMemory};
 use crate::program::Frame;

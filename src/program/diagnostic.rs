@@ -23,15 +23,15 @@ pub enum Severity {
 pub struct Diagnostic {
     severity: Severity,
     message: String,
-    labels: Vec<Label>,
-    advice: Vec<String>,
+    pub(super) labels: Vec<Label>,
+    pub(super) advice: Vec<String>,
 }
 
 #[derive(Clone)]
-struct Label {
-    file: Arc<SourceFile>,
-    range: Range<usize>,
-    text: String,
+pub(super) struct Label {
+    pub(super) file: Arc<SourceFile>,
+    pub(super) range: Range<usize>,
+    pub(super) text: String,
 }
 
 impl Diagnostic {

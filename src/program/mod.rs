@@ -11,6 +11,7 @@ mod limits;
 mod lint;
 mod nearest;
 mod rule;
+pub(crate) mod saved;
 mod settings;
 mod source;
 

@@ -119,6 +119,11 @@ pub(super) fn find(name: &str) -> Option<&'static Native> {
     ARITHMETIC.iter().chain(&OTHERS).chain([&DEEP_COPY]).find(|native| native.name == name)
 }
 
+/// Like [`find`], with the one function that only the loader can call.
+pub(crate) fn native(name: &str) -> Option<&'static Native> {
+    find(name).or((name == LITERAL.name).then_some(&LITERAL))
+}
+
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
     ARITHMETIC.iter().chain(&OTHERS).chain([&DEEP_COPY]).map(|native| native.name)
 }

@@ -17,6 +17,7 @@ mod settings;
 mod spelling;
 mod unsupported;
 
+pub(crate) use functions::native;
 pub(crate) use load::load;
 pub(crate) use print::print_rule;
 

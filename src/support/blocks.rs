@@ -10,19 +10,19 @@ use crate::value::{ObjectId, Value};
 handle!(BlockId);
 
 #[derive(Clone, Debug)]
-struct Block {
-    object: ObjectId,
-    attribute: Attribute,
-    value: Value,
-    holders: u32,
-    waiting: Vec<SupportId>,
-    lasts: bool,
+pub(super) struct Block {
+    pub(super) object: ObjectId,
+    pub(super) attribute: Attribute,
+    pub(super) value: Value,
+    pub(super) holders: u32,
+    pub(super) waiting: Vec<SupportId>,
+    pub(super) lasts: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Blocks {
-    all: Arena<BlockId, Block>,
-    by_triple: FxHashMap<Triple, BlockId>,
+    pub(super) all: Arena<BlockId, Block>,
+    pub(super) by_triple: FxHashMap<Triple, BlockId>,
 }
 
 impl Blocks {

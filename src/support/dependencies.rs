@@ -8,7 +8,7 @@ use crate::value::ObjectId;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dependencies {
     /// The highest subgoal that depends on each element. Closing it closes the deeper ones too.
-    dependant: Column<ElementId, Option<ObjectId>>,
+    pub dependant: Column<ElementId, Option<ObjectId>>,
     pending: Vec<RecordId>,
 }
 

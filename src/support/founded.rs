@@ -164,8 +164,7 @@ impl Ledger {
     fn make_source(&mut self, element: ElementId, support: SupportId) {
         if self.first_support.get(element) != support {
             self.supports.unlink(support, |support| &mut support.of_claim);
-            let head = std::mem::replace(self.first_support.entry(element), support);
-            self.supports.link(support, head, |support| &mut support.of_claim);
+            self.lead(element, support);
         }
     }
 }

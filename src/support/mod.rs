@@ -8,6 +8,7 @@ mod dependencies;
 mod founded;
 mod preferences;
 mod record;
+mod saved;
 mod trace;
 
 use rustc_hash::FxHashMap;
@@ -16,6 +17,7 @@ pub(crate) use dependencies::Dependencies;
 pub(crate) use founded::{Grounds, Prover};
 pub(crate) use preferences::{Description, Preference, PreferenceId, Subject, Voice};
 pub(crate) use record::{Bar, Premise, Record, RecordId, Records};
+pub(crate) use saved::{Firings, LedgerForm, Setting};
 pub(crate) use trace::{Cited, Trace};
 
 use crate::arena::{Arena, Column, Handle, Links, handle};
@@ -197,6 +199,12 @@ impl Ledger {
         let next = std::mem::replace(&mut self.supports[source].of_claim.next, support);
         self.supports.link(support, next, |support| &mut support.of_claim);
         self.supports[support].of_claim.previous = source;
+    }
+
+    /// Makes a support the source of its element.
+    fn lead(&mut self, element: ElementId, support: SupportId) {
+        let head = std::mem::replace(self.first_support.entry(element), support);
+        self.supports.link(support, head, |support| &mut support.of_claim);
     }
 
     fn drop_support(&mut self, id: SupportId, memory: &mut WorkingMemory) {

@@ -64,10 +64,10 @@ pub(crate) struct Preference {
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
-    preference: Preference,
-    support: SupportId,
-    in_level: Links<PreferenceId>,
+pub(super) struct Entry {
+    pub(super) preference: Preference,
+    pub(super) support: SupportId,
+    pub(super) in_level: Links<PreferenceId>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,7 +79,7 @@ struct Shelf {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Preferences {
-    entries: Arena<PreferenceId, Entry>,
+    pub(super) entries: Arena<PreferenceId, Entry>,
     shelves: Vec<Shelf>,
 }
 
@@ -99,6 +99,19 @@ impl Preferences {
         &mut self.touch(level)[usize::from(stance != Stance::Dismiss)]
     }
 
+    #[inline]
+    pub fn insert(&mut self, preference: Preference) -> PreferenceId {
+        self.entries.insert(Entry { preference, support: SupportId::NONE, in_level: Links::default() })
+    }
+
+    /// Lists a preference first at its level.
+    #[inline]
+    pub fn shelve(&mut self, id: PreferenceId, support: SupportId) {
+        let head = std::mem::replace(self.head_of(id), id);
+        self.entries.link(id, head, |entry| &mut entry.in_level);
+        self.entries[id].support = support;
+    }
+
     pub fn remove(&mut self, id: PreferenceId) {
         let head = self.entries.unlink(id, |entry| &mut entry.in_level);
         let stored = self.head_of(id);
@@ -114,11 +127,9 @@ impl Preferences {
 
 impl Ledger {
     pub fn prefer(&mut self, preference: Preference, backing: Backing) {
-        let preferences = &mut self.preferences;
-        let id = preferences.entries.insert(Entry { preference, support: SupportId::NONE, in_level: Links::default() });
-        let head = std::mem::replace(preferences.head_of(id), id);
-        preferences.entries.link(id, head, |entry| &mut entry.in_level);
-        self.preferences.entries[id].support = self.add_support(Claim::Preference(id), backing);
+        let id = self.preferences.insert(preference);
+        let support = self.add_support(Claim::Preference(id), backing);
+        self.preferences.shelve(id, support);
     }
 
     pub fn preferences(&self, level: Level) -> impl Iterator<Item = PreferenceId> {

@@ -115,6 +115,11 @@ impl Symbols {
         }
     }
 
+    /// The shared symbols and the agent's own, each in the order of interning.
+    pub fn texts(&self) -> [impl Iterator<Item = &str>; 2] {
+        [&*self.shared, &self.own].map(|table| table.iter().map(|text| &**text))
+    }
+
     /// How much text has been interned since [`Self::share`].
     pub fn own_bytes(&self) -> usize {
         self.own_bytes

@@ -157,7 +157,7 @@ impl Engine {
     }
 
     /// Keeps a learned rule from doing again what its subgoal has just done.
-    fn refract(&mut self, matched: MatchRef) {
+    pub(super) fn refract(&mut self, matched: MatchRef) {
         let (mut bindings, mut elements) = (Vec::new(), Vec::new());
         self.matcher.read(matched, &self.memory, &mut bindings, &mut elements);
         let (signature, _) = super::firing::identify(&self.rules[matched.rule], &bindings, &elements, &self.memory);

@@ -187,7 +187,7 @@ impl Engine {
         let marks = self.memory.slot(parent, Attribute::of(role));
         let is_cited = |mark: ElementId| {
             let cites = |&cited| {
-                trace.premise(cited, &self.ledger.records).element == mark
+                trace.premise(cited, &self.ledger.records).tag == self.memory[mark].tag
                     && self.ledger.records[trace.steps[cited.step]].rule.is_some()
             };
             trace.grounds.iter().any(cites)

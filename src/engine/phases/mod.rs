@@ -1,9 +1,11 @@
 //! Soar's decision cycle: apply, propose, decide. Rules fire in waves, the highest state with anything to do first.
 
 mod context;
+mod saved;
 mod support;
 mod waves;
 
+pub(super) use saved::PhasesForm;
 pub(crate) use support::Support;
 
 use rustc_hash::FxHashMap;

@@ -168,7 +168,8 @@ impl Engine {
 
     fn rank_onto_agenda(&mut self, level: Level, matched: MatchRef) -> Result<(), Stop> {
         if self.matcher.is_ready(matched) {
-            let rank = self.rank(matched)?;
+            // Marked as fired, so that a run can go on past the error.
+            let rank = self.rank(matched).inspect_err(|_| self.refract(matched))?;
             self.goal(level).select.agenda.ranked.push(Ranked(rank, matched));
         }
         Ok(())

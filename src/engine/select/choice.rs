@@ -16,15 +16,15 @@ use crate::value::Symbol;
 pub(crate) struct Selection {
     pub element: ElementId,
     /// The signatures of the matches that suggested it when it was selected.
-    reasons: SmallVec<[u64; 2]>,
+    pub(super) reasons: SmallVec<[u64; 2]>,
     /// The revision of the preferences at which it was last seen to stand.
-    checked: u64,
+    pub(super) checked: u64,
 }
 
 /// A verdict, which stays good until the level's suggestions or preferences change.
 #[derive(Clone, Debug)]
 pub(super) struct Judgement {
-    revision: u64,
+    pub(super) revision: u64,
     pub verdict: Verdict,
     pub standing: Standing,
 }

@@ -4,11 +4,13 @@ mod agenda;
 mod aside;
 mod choice;
 mod impasse;
+mod saved;
 mod settle;
 
 pub(crate) use agenda::Rank;
 pub(super) use agenda::constant_priority;
 pub(crate) use aside::Waiting;
+pub(super) use saved::SelectForm;
 
 use super::{Engine, Stop};
 use crate::matcher::{Mark, MatchRef};

@@ -20,11 +20,11 @@ const SIMULTANEOUS_WAVES: u32 = 32;
 /// What a holding firing has to say, if it still holds once matching has settled.
 #[derive(Clone, Debug)]
 pub(super) struct Deferred {
-    matched: MatchRef,
-    level: Level,
-    event: Option<EventKind>,
-    output: String,
-    error: Option<Stop>,
+    pub(super) matched: MatchRef,
+    pub(super) level: Level,
+    pub(super) event: Option<EventKind>,
+    pub(super) output: String,
+    pub(super) error: Option<Stop>,
 }
 
 /// Finds a repeated state by Brent's method: it compares each state with one saved at the last power of two.

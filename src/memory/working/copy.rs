@@ -9,8 +9,8 @@ use crate::value::{Datum, Fact, ObjectId, Scene, SceneObject, Symbol, Symbols, V
 /// What has been removed since the checkpoint, of what was there then. It cannot outgrow that memory.
 #[derive(Clone, Debug, Default)]
 pub(super) struct UndoLog {
-    checkpoint: Tag,
-    removed: Vec<(ObjectId, Entry)>,
+    pub(super) checkpoint: Tag,
+    pub(super) removed: Vec<(ObjectId, Entry)>,
 }
 
 type Entry = (Tag, Attribute, Value);

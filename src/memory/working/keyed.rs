@@ -6,9 +6,21 @@ use crate::value::{ObjectId, Symbol, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Key {
-    hash: u32,
-    parts: u32,
-    home: (Place, Symbol),
+    pub(super) hash: u32,
+    pub(super) parts: u32,
+    pub(super) home: (Place, Symbol),
+}
+
+impl Key {
+    #[inline]
+    pub fn of(mount: Option<(Place, Symbol)>, contents: &[(Attribute, Value)]) -> Self {
+        let home = mount.unwrap_or((Place::NONE, Symbol::NAME));
+        let seed = mix(u64::from(home.0.0), u64::from(home.1.index()) << 32);
+        let sum = contents
+            .iter()
+            .fold(seed, |sum, &(attribute, value)| sum.wrapping_add(mix(u64::from(attribute.0) << 32, value.digest())));
+        Self { hash: (sum >> 16) as u32, parts: contents.len() as u32, home }
+    }
 }
 
 fn spread(hash: u32) -> u64 {
@@ -24,12 +36,7 @@ impl WorkingMemory {
         contents: &[(Attribute, Value)],
         level: Level,
     ) -> ObjectId {
-        let home = mount.unwrap_or((Place::NONE, Symbol::NAME));
-        let seed = mix(u64::from(home.0.0), u64::from(home.1.index()) << 32);
-        let sum = contents
-            .iter()
-            .fold(seed, |sum, &(attribute, value)| sum.wrapping_add(mix(u64::from(attribute.0) << 32, value.digest())));
-        let key = Key { hash: (sum >> 16) as u32, parts: contents.len() as u32, home };
+        let key = Key::of(mount, contents);
         let has_part = |place, &(attribute, value): &(Attribute, Value)| {
             self.find(place, attribute, value).is_some_and(|element| self[element].tenure == Tenure::Part)
         };
@@ -41,8 +48,7 @@ impl WorkingMemory {
         }
         let object = self.create(level);
         let place = Place(object.index);
-        self.objects[place].key = Some(key);
-        self.keyed.insert_unique(spread(key.hash), (key.hash, place), |&(hash, _)| spread(hash));
+        self.set_key(place, key);
         for &(attribute, value) in contents {
             self.add(place, attribute, value, Tenure::Part);
         }
@@ -52,6 +58,12 @@ impl WorkingMemory {
     /// The kind that a keyed object was made to hang by.
     pub fn keyed_kind(&self, object: Place) -> Option<Symbol> {
         self[object].key.filter(|key| key.home.0.is_some()).map(|key| key.home.1)
+    }
+
+    #[inline]
+    pub(super) fn set_key(&mut self, place: Place, key: Key) {
+        self.objects[place].key = Some(key);
+        self.keyed.insert_unique(spread(key.hash), (key.hash, place), |&(hash, _)| spread(hash));
     }
 
     pub(super) fn forget_key(&mut self, place: Place) {

@@ -5,6 +5,7 @@
 mod copy;
 mod keyed;
 mod reach;
+mod saved;
 
 use hashbrown::HashTable;
 use indexmap::IndexSet;
@@ -15,6 +16,7 @@ use crate::arena::{Arena, Handle, Links, handle};
 use crate::value::{ObjectId, Symbol, Value};
 
 pub(crate) use copy::{Label, Moment};
+pub(crate) use saved::{MemoryForm, Tags};
 
 handle!(ElementId);
 handle!(

@@ -11,11 +11,11 @@ use crate::arena::Handle;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pending {
     /// Objects that have lost their anchor.
-    orphans: Vec<Place>,
+    pub(super) orphans: Vec<Place>,
     /// Objects with no anchor, from which nothing hangs.
     pub floating: Vec<Place>,
     /// Links that may give their value an anchor, or a higher one.
-    links: Vec<ElementId>,
+    pub(super) links: Vec<ElementId>,
     pub dead: Vec<Place>,
 }
 

@@ -1,0 +1,209 @@
+//! Saving a whole agent, and restoring it.
+
+mod error;
+mod file;
+
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use error::{SaveError, SaveFault};
+
+use super::Agent;
+use super::language::Language;
+use super::program::supply;
+use crate::engine::{Engine, EngineForm};
+use crate::program::saved::{Form, Names, Saved, SymbolsForm, restore};
+use crate::program::{FunctionBody, HostFunction, Limits, Vocabulary};
+use crate::text;
+use crate::value::Datum;
+
+#[derive(Serialize, Deserialize)]
+struct AgentForm {
+    program: Form<Vocabulary>,
+    /// The `input fn`s that the host had supplied.
+    supplied: Vec<String>,
+    limits: Form<Limits>,
+    symbols: SymbolsForm,
+    state: EngineForm,
+}
+
+impl Agent {
+    /// Writes the whole agent to a file, atomically. Subscribers and the interrupt flag are not saved.
+    ///
+    /// # Errors
+    /// If the file cannot be written, or the run has passed its limit on matches.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        self.to_saved()?.write(path)
+    }
+
+    /// Reads an agent that was [saved](Agent::save). It goes on exactly as the original would have.
+    /// For one with `input fn`s, use [`SavedAgent`].
+    ///
+    /// # Errors
+    /// See [`SavedAgent::read`] and [`SavedAgent::restore`].
+    pub fn restore(path: impl AsRef<Path>) -> Result<Self, SaveError> {
+        SavedAgent::read(path)?.restore()
+    }
+
+    /// What [`Agent::save`] would write.
+    ///
+    /// # Errors
+    /// If the run has passed its limit on matches.
+    pub fn to_saved(&self) -> Result<SavedAgent, SaveError> {
+        let text = file::with_deep_stack(|| file::wrap(&AgentForm::of(&self.engine)?)).map_err(SaveError::saving)?;
+        Ok(SavedAgent { text, path: None, functions: Vec::new() })
+    }
+}
+
+/// A saved agent, from which any number of copies can be restored.
+///
+/// Serde sees it, and an [`Agent`] too, as one string: the text of the file.
+///
+/// ```
+/// use ruminate::{Program, SavedAgent};
+///
+/// let rules = "input fn weather()  rule look { then print weather() }";
+/// let program = Program::builder().text("look.rules", rules).function("weather", |_| Ok("rain".into())).build()?;
+/// let bytes = program.agent(0).to_saved()?.as_bytes().to_vec();
+///
+/// let mut agent = SavedAgent::from_reader(&bytes[..])?.function("weather", |_| Ok("sun".into())).restore()?;
+/// agent.run();
+/// assert_eq!(agent.output(), ["sun"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct SavedAgent {
+    text: String,
+    path: Option<PathBuf>,
+    functions: Vec<(String, HostFunction)>,
+}
+
+impl SavedAgent {
+    /// Reads a file that [`Agent::save`] wrote.
+    ///
+    /// # Errors
+    /// If it cannot be read, is something else, is of a newer version, or has been cut short or changed.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
+        let path = path.as_ref();
+        let opened = std::fs::File::open(path).map_err(|error| SaveFault::Access(text::plain_cause(&error)));
+        let text = opened.and_then(file::read).map_err(|cause| SaveError::restoring(Some(path), cause))?;
+        Ok(Self { text, path: Some(path.to_owned()), functions: Vec::new() })
+    }
+
+    /// Reads to the end of a stream, or of a slice of bytes.
+    ///
+    /// # Errors
+    /// As for [`SavedAgent::read`].
+    pub fn from_reader(source: impl Read) -> Result<Self, SaveError> {
+        let text = file::read(source).map_err(|cause| SaveError::restoring(None, cause))?;
+        Ok(Self { text, path: None, functions: Vec::new() })
+    }
+
+    /// The contents of the file, which are one line of JSON.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.text.as_bytes()
+    }
+
+    /// Writes the file, atomically.
+    ///
+    /// # Errors
+    /// If it cannot be written. A file that was there is then unchanged.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        text::write(path.as_ref(), &self.text).map_err(|cause| SaveError::saving(SaveFault::Access(cause)))
+    }
+
+    /// Supplies an `input fn` again. If conditions call it, it must give the answers that it gave before.
+    pub fn function(
+        mut self,
+        name: impl Into<String>,
+        function: impl Fn(&[Datum]) -> Result<Datum, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.functions.push((name.into(), HostFunction(Arc::new(function))));
+        self
+    }
+
+    /// Rebuilds the agent. It has no subscribers.
+    ///
+    /// # Errors
+    /// If an `input fn` that the agent had is not supplied, or one is supplied that it does not declare, or if its rules
+    /// no longer match as they did.
+    pub fn restore(&self) -> Result<Agent, SaveError> {
+        file::with_deep_stack(|| file::unwrap::<AgentForm>(&self.text)?.restore(&self.functions))
+            .map(Agent::new)
+            .map_err(|cause| SaveError::restoring(self.path.as_deref(), cause))
+    }
+}
+
+impl AgentForm {
+    fn of(engine: &Engine) -> Result<Self, SaveFault> {
+        let overflow = || SaveFault::Limit("its run has passed the matches limit, and cannot go on".to_owned());
+        let mut engine = engine.clone();
+        let state = engine.save().ok_or_else(overflow)?;
+        let (vocabulary, symbols) = (&*engine.environment.vocabulary, &engine.environment.symbols);
+        Ok(Self {
+            program: vocabulary.save(symbols),
+            supplied: supplied(vocabulary).map(str::to_owned).collect(),
+            limits: engine.environment.limits.save(symbols),
+            symbols: SymbolsForm::of(symbols),
+            state,
+        })
+    }
+
+    fn restore(self, functions: &[(String, HostFunction)]) -> Result<Engine, SaveFault> {
+        let language = Language::with(self.program.semantics());
+        let names = Names { symbols: self.symbols.restore(), native: language.natives(), rules: 0 };
+        let mut vocabulary: Vocabulary = restore(self.program, &names).map_err(SaveFault::Inconsistent)?;
+        vocabulary.check_references().map_err(SaveFault::Inconsistent)?;
+        for (name, function) in functions {
+            supply(&mut vocabulary, name, function.clone())
+                .map_err(|error| SaveFault::UnknownFunction(error.message().to_owned()))?;
+        }
+        if let Some(name) = self.supplied.into_iter().find(|name| supplied(&vocabulary).all(|given| given != name)) {
+            return Err(SaveFault::MissingFunction(name));
+        }
+        let limits = restore(self.limits, &names).map_err(SaveFault::Inconsistent)?;
+        let mut engine = Engine::new(vocabulary, names.symbols.clone(), limits, language.printer());
+        engine.restore(self.state, names).map_err(SaveFault::Inconsistent)?;
+        Ok(engine)
+    }
+}
+
+fn supplied(vocabulary: &Vocabulary) -> impl Iterator<Item = &str> {
+    let functions = vocabulary.functions.iter();
+    functions.filter(|(_, function)| matches!(function.body, FunctionBody::Input(Some(_)))).map(|(name, _)| &**name)
+}
+
+impl fmt::Debug for SavedAgent {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("SavedAgent").field("bytes", &self.text.len()).finish_non_exhaustive()
+    }
+}
+
+impl Serialize for SavedAgent {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&self.text)
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedAgent {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        Self::from_reader(String::deserialize(source)?.as_bytes()).map_err(serde::de::Error::custom)
+    }
+}
+
+impl Serialize for Agent {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.to_saved().map_err(serde::ser::Error::custom)?.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Agent {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        SavedAgent::deserialize(source)?.restore().map_err(serde::de::Error::custom)
+    }
+}
