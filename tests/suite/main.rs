@@ -18,6 +18,7 @@ mod pitcher;
 mod profile;
 mod recall;
 mod repl;
+mod saving;
 mod season;
 mod soar;
 mod support;

@@ -87,6 +87,8 @@ impl Engine {
             self.select.note_new_rule();
         }
         self.sync();
+        // An object with no elements can go without that counting as a change.
+        self.memory.forget_changes();
         let doubted = std::mem::take(self.matcher.doubted());
         self.matcher.overflow().is_none().then(|| self.to_form(&doubted))
     }

@@ -1,6 +1,6 @@
 //! Property tests of the matcher and of support, against a naive matcher that starts from scratch each time.
 
-mod generate;
+pub mod generate;
 mod naive;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use ruminate::{Agent, Fact, Program, Stop};
 use generate::{ATTRIBUTES, Dice, KINDS, Rule};
 use naive::{Object, World};
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
@@ -143,7 +143,7 @@ fn check_founded(twins: &Twins, rules: &[(Rule, usize)]) {
 }
 
 /// A program whose output shows the order of its firings, its random draws and its derived facts.
-fn talkative_program(dice: &mut Dice, shuffle: Option<&mut Dice>) -> String {
+pub fn talkative_program(dice: &mut Dice, shuffle: Option<&mut Dice>) -> String {
     let facts: String = (0..7).map(|id| format!(" {}", dice.object(id))).collect();
     let mut rules: Vec<Rule> = (0..5).map(|_| dice.rule()).collect();
     if let Some(shuffle) = shuffle {

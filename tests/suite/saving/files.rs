@@ -1,0 +1,205 @@
+//! The file: its format, and what happens when it is not what it should be.
+
+use ruminate::{Agent, Datum, Fact, Limits, Program, SaveFault, SavedAgent};
+use serde_json::Value;
+
+use super::programs;
+use crate::matching::generate::Dice;
+use crate::support::{Folder, in_repository};
+
+fn pitcher() -> Agent {
+    let mut agent = Program::from_file(in_repository("rules/pitcher.rules")).unwrap().agent(0);
+    agent.run_to_decision();
+    agent
+}
+
+fn fault(bytes: &[u8]) -> SaveFault {
+    SavedAgent::from_reader(bytes).and_then(|saved| saved.restore()).unwrap_err().cause().clone()
+}
+
+/// A file with a right checksum, as another program might write it.
+fn edited(saved: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let mut file: Value = serde_json::from_slice(saved).unwrap();
+    edit(&mut file["agent"]);
+    file["checksum"] = crc32fast::hash(file["agent"].to_string().as_bytes()).into();
+    file.to_string().into_bytes()
+}
+
+fn ending(mut agent: Agent) -> String {
+    let stop = agent.run();
+    let learned: Vec<_> = agent.learned().into_iter().map(|rule| rule.name).collect();
+    let reports: Vec<_> = agent.reports().iter().map(Fact::to_string).collect();
+    format!("{} {:?}\n{learned:?}\n{:?}\n{reports:?}", stop.name(), agent.counts(), agent.output())
+}
+
+/// These files must never be written again: they stand for the ones that users have.
+#[test]
+fn files_of_format_1_still_open() {
+    for language in ["rules", "soar"] {
+        let agent = Agent::restore(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        insta::assert_snapshot!(format!("format_1_{language}"), ending(agent));
+    }
+}
+
+#[test]
+fn a_release_that_signs_matches_otherwise_goes_on_the_same() {
+    let saved = std::fs::read(in_repository("tests/fixtures/saved-format-1-rules.json")).unwrap();
+    let resigned = edited(&saved, |agent| {
+        let flip = |signature: &mut Value| *signature = (!signature.as_u64().unwrap()).into();
+        let state = &mut agent["state"];
+        state["fired"]["matches"].as_array_mut().unwrap().iter_mut().for_each(|fired| flip(&mut fired[1]));
+        state["support"]["firings"].as_array_mut().unwrap().iter_mut().for_each(|it| flip(&mut it["signature"]));
+        state["cycle"]["rules"]["goals"][0]["selected"]["reasons"].as_array_mut().unwrap().iter_mut().for_each(flip);
+    });
+    let [before, after] =
+        [saved, resigned].map(|bytes| SavedAgent::from_reader(&bytes[..]).unwrap().restore().unwrap());
+    assert_eq!(ending(before), ending(after));
+}
+
+#[test]
+fn a_file_needs_none_of_the_sources() {
+    let folder = Folder::with(&[("m.rules", "facts { n { is: 0 } }\nrule r { when n { is: ?n } then print 1 / ?n }")]);
+    Program::from_file(folder.path("m.rules")).unwrap().agent(0).save(folder.path("m.json")).unwrap();
+    std::fs::remove_file(folder.path("m.rules")).unwrap();
+    let mut agent = Agent::restore(folder.path("m.json")).unwrap();
+    assert!(agent.run().to_string().contains("2 | rule r { when n { is: ?n } then print 1 / ?n }"));
+    agent.load_text("more.rules", "rule more { when n { is: ?n } then print ?n + 0.5 }").unwrap();
+    agent.run();
+    assert_eq!(agent.output(), ["0.5"]);
+}
+
+#[test]
+fn a_bad_file_says_what_is_wrong_with_it() {
+    let saved = pitcher().to_saved().unwrap();
+    let (bytes, text) = (saved.as_bytes(), std::str::from_utf8(saved.as_bytes()).unwrap());
+    for length in (1..60).chain((60..bytes.len() - 1).step_by(997)) {
+        assert_eq!(fault(&bytes[..length]).to_string(), "it is damaged: it has been cut short");
+    }
+    for place in (40..bytes.len()).step_by(499) {
+        let mut damaged = bytes.to_vec();
+        damaged[place] ^= 1 << (place % 8);
+        assert!(matches!(fault(&damaged), SaveFault::Damaged(_)), "at {place}");
+    }
+    assert_eq!(fault(b"").to_string(), "it is damaged: it is empty");
+    assert_eq!(fault(text.replacen("\"version\":1", "\"version\":2", 1).as_bytes()), SaveFault::Newer(2));
+    for foreign in [&b"rule r { then halt }"[..], b"{\"version\":1}", b"SQLite format 3\0\xff"] {
+        assert_eq!(fault(foreign), SaveFault::Foreign);
+    }
+    assert_eq!(SavedAgent::from_reader(std::io::repeat(0)).unwrap_err().cause(), &SaveFault::Foreign);
+    let from_windows = format!("\u{feff}{}\r\n", text.trim_end());
+    assert_eq!(ending(SavedAgent::from_reader(from_windows.as_bytes()).unwrap().restore().unwrap()), ending(pitcher()));
+}
+
+#[test]
+fn errors_name_the_path() {
+    let folder = Folder::with(&[("notes.txt", "hello")]);
+    let error = Agent::restore(folder.path("notes.txt")).unwrap_err().to_string();
+    assert!(error.ends_with("notes.txt`: it is not a saved Ruminate agent"), "{error}");
+    assert!(Agent::restore(folder.path("absent")).unwrap_err().to_string().contains("absent`: no such file"));
+    assert!(pitcher().save(folder.path("notes.txt/agent.json")).unwrap_err().to_string().contains("agent.json"));
+}
+
+fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| numbers(item, found)),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(name, _)| !name.ends_with("span")).for_each(|(_, item)| numbers(item, found));
+        }
+        Value::Number(_) => found.push(value),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_reference_to_nothing_is_an_error_even_with_a_right_checksum() {
+    let mut dice = Dice::new(1);
+    for language in ["rules", "soar"] {
+        let saved = std::fs::read(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        let is_refused = |_: &u32| {
+            let bytes = edited(&saved, |agent| {
+                let mut found = Vec::new();
+                numbers(&mut agent["state"], &mut found);
+                *found.swap_remove(dice.below(found.len())) = 1_000_000.into();
+            });
+            SavedAgent::from_reader(&bytes[..]).unwrap().restore().is_err()
+        };
+        assert!((0..super::cases() * 2).filter(is_refused).count() > 5);
+    }
+}
+
+#[test]
+fn input_functions_are_supplied_again() {
+    let text = "input fn big(?n)  facts { n { is: 1 }  n { is: 7 } }
+        rule r { when n { is: ?n }  if big(?n) then print ?n }";
+    let above = |bound| move |arguments: &[Datum]| Ok(Datum::from(arguments[0].as_i64() > Some(bound)));
+    let mut agent = Program::builder().text("m.rules", text).function("big", above(5)).build().unwrap().agent(0);
+    agent.run();
+    let saved = agent.to_saved().unwrap();
+    assert_eq!(saved.restore().unwrap_err().cause(), &SaveFault::MissingFunction("big".to_owned()));
+    let misspelled = saved.clone().function("bug", above(5)).restore().unwrap_err();
+    assert!(matches!(misspelled.cause(), SaveFault::UnknownFunction(_)));
+    let error = saved.clone().function("big", above(9)).restore().unwrap_err().to_string();
+    assert!(error.contains("rule `r` does not match what it did"), "{error}");
+    assert_eq!(ending(saved.function("big", above(5)).restore().unwrap()), ending(agent));
+}
+
+#[test]
+fn an_agent_can_be_part_of_a_hosts_own_data() {
+    let json = serde_json::to_string(&("ninth inning", pitcher())).unwrap();
+    let (_, agent): (String, Agent) = serde_json::from_str(&json).unwrap();
+    assert_eq!(ending(agent), ending(pitcher()));
+}
+
+#[test]
+fn the_deepest_rules_and_the_oddest_values_survive() {
+    let (sum, open, close) = (" + 1".repeat(480), "not { a  ".repeat(20), "}".repeat(20));
+    let text = format!("rule deep {{ when {open}b{close} then print 0{sum} }}");
+    let mut agent = Program::from_text(text).unwrap().agent(0);
+    let values: [Datum; 7] =
+        [2.into(), 2.0.into(), (-0.0).into(), 5e-324.into(), i64::MIN.into(), "goal".into(), "\"[\\\0é".into()];
+    values.into_iter().for_each(|value| _ = agent.add_fact(&Fact::new("odd").with("name", value)).unwrap());
+    let restored = agent.to_saved().unwrap().restore().unwrap();
+    assert_eq!(format!("{:?}", restored.facts()), format!("{:?}", agent.facts()));
+    assert_eq!(ending(restored), ending(agent));
+}
+
+#[test]
+fn a_run_past_the_matches_limit_is_not_saved() {
+    let mut limits = Limits::default();
+    limits.matches = 20;
+    let text = "facts { a a a a a a } rule all { when ?x = a  ?y = a  ?z = a then add a }";
+    let mut agent = Program::builder().text("m.rules", text).limits(limits).build().unwrap().agent(0);
+    assert_eq!(agent.run().name(), "limit");
+    assert!(matches!(agent.to_saved().unwrap_err().cause(), SaveFault::Limit(_)));
+}
+
+#[test]
+#[ignore = "TEMPORARY"]
+fn write_fixtures() {
+    for (language, text) in [("rules", programs::deliberating as fn(&mut Dice) -> String), ("soar", programs::in_soar)]
+    {
+        for seed in 0.. {
+            let text = text(&mut Dice::new(seed));
+            let mut agent = Program::builder().text(format!("travel.{language}"), text).build().unwrap().agent(1);
+            agent.limits_mut().cycles = 40;
+            let found = (0..30).any(|_| {
+                agent.step();
+                let file: Value = serde_json::from_slice(agent.to_saved().unwrap().as_bytes()).unwrap();
+                let state = &file["agent"]["state"];
+                let has = |list: &Value, least| list.as_array().unwrap().len() >= least;
+                has(&state["goals"], 2)
+                    && has(&state["fired"]["justifications"], 1)
+                    && !agent.learned().is_empty()
+                    && (language == "soar"
+                        || (has(&state["episodes"], 1) && !state["cycle"]["rules"]["goals"][0]["selected"].is_null()))
+                    && !agent.output().is_empty()
+            });
+            if found {
+                agent.save(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+                println!("{seed} {}", ending(agent));
+                break;
+            }
+            assert!(seed < 40);
+        }
+    }
+}
