@@ -39,6 +39,7 @@ pub use value::{Datum, Fact};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/saving.md")]
 #[doc = include_str!("../docs/testing.md")]
 #[doc = include_str!("../docs/repl.md")]
 struct ManualSamples;

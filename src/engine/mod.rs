@@ -13,8 +13,8 @@ mod learning;
 mod load;
 mod phases;
 mod rulebook;
-mod script;
 mod saved;
+mod script;
 mod select;
 mod stop;
 
@@ -25,8 +25,8 @@ use rand::SeedableRng;
 pub(crate) use event::list;
 pub use event::{Event, EventKind, Impasse};
 pub(crate) use rulebook::{KnownRule, Provenance};
-pub(crate) use select::Waiting;
 pub(crate) use saved::EngineForm;
+pub(crate) use select::Waiting;
 pub use stop::Stop;
 
 use crate::arena::Column;

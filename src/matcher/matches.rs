@@ -21,6 +21,13 @@ pub(crate) struct MatchRef {
     pub rule: RuleId,
 }
 
+impl MatchRef {
+    /// Stands for a match of this rule that has ended.
+    pub fn ended(rule: RuleId) -> Self {
+        Self { rule, ..Self::default() }
+    }
+}
+
 /// What the engine writes on a match that has fired. It is handed back when the match ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mark {
@@ -130,8 +137,8 @@ impl Matcher {
     }
 
     pub fn mark_of(&self, found: MatchRef) -> Option<Mark> {
-        let current = &self.state.matches[found.id];
-        (self.holds(found) && current.has_fired)
+        let current = self.state.matches.get(found.id)?;
+        (current.serial == found.serial && current.has_fired)
             .then_some(Mark { firing: current.firing, signature: current.signature })
     }
 

@@ -2,7 +2,7 @@
 
 use super::input::Statement;
 use super::session::{Outcome, Session, refusal};
-use super::{change, look, running};
+use super::{change, look, running, saving};
 use crate::Diagnostic;
 use crate::explain::split_word;
 use crate::program::did_you_mean;
@@ -62,6 +62,8 @@ const GROUPS: [(&str, &[Command]); 5] = [
             "drop" "RULE" "remove a rule" => change::drop_rule,
             "reset" "" "start again, keeping the declarations that were typed" => change::reset,
             "reload" "" "start again, from the files as they are now" => change::reload,
+            "save" "FILE" "write the whole agent to a file" => saving::save,
+            "restore" "FILE" "go on from a saved agent instead" => saving::restore,
         ],
     ),
     (

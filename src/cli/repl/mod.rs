@@ -6,6 +6,7 @@ mod editor;
 mod input;
 mod look;
 mod running;
+mod saving;
 mod session;
 mod timeline;
 

@@ -27,6 +27,8 @@ struct GoalForm {
     holding: Vec<MatchForm>,
     lasting: Vec<MatchForm>,
     ended: Vec<usize>,
+    /// Firings that ended while a higher state was busy.
+    waiting: Vec<usize>,
     selected: Option<Tag>,
     suggestion: Option<Tag>,
     superstate: Option<Tag>,
@@ -76,13 +78,27 @@ impl PhasesForm {
 
 impl GoalForm {
     fn of(goal: &GoalState, level: Level, saver: &Saver<'_>) -> Self {
-        let GoalState { holding, lasting, ended, selected, verdict, listed, suggestion, opened_at, superstate } = goal;
+        let GoalState {
+            holding,
+            lasting,
+            ended,
+            waiting,
+            selected,
+            verdict,
+            listed,
+            suggestion,
+            opened_at,
+            superstate,
+        } = goal;
         let memory = &saver.engine.memory;
+        let mut waiting: Vec<_> = waiting.values().map(|&firing| saver.firing(firing)).collect();
+        waiting.sort_unstable();
         let verdict = verdict.as_ref().filter(|(revision, _)| saver.is_current(level, *revision));
         Self {
             holding: saver.matches(holding),
             lasting: saver.matches(lasting),
             ended: saver.firings(ended),
+            waiting,
             selected: selected.and_then(|selected| memory.live_tag(selected)),
             suggestion: memory.still_has(suggestion.0, suggestion.1).then_some(suggestion.1),
             superstate: memory.live_tag(*superstate),
@@ -95,12 +111,14 @@ impl GoalForm {
     fn restore(self, level: Level, restorer: &Restorer<'_>) -> Restored<GoalState> {
         let element = |tag: Option<Tag>| tag.map(|tag| restorer.tags.element(tag)).transpose();
         let verdict = self.verdict.map(|verdict| restorer.verdict(verdict)).transpose()?;
+        let signed = |firing| (restorer.engine.ledger.firings[firing].signature, firing);
         // A rule can remove a substate's link to its superstate, and the records of its items still need a premise.
         let stand_in = if level == 0 { ElementId::NONE } else { ElementId::at(0) };
         Ok(GoalState {
             holding: restorer.matches(&self.holding)?,
             lasting: restorer.matches(&self.lasting)?,
             ended: restorer.firings(&self.ended)?,
+            waiting: restorer.firings(&self.waiting)?.into_iter().map(signed).collect(),
             selected: element(self.selected)?,
             verdict: verdict.map(|verdict| (restorer.revision(level, true), verdict)),
             listed: level.checked_sub(1).filter(|_| self.are_items_listed).map(|above| restorer.revision(above, true)),

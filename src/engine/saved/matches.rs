@@ -174,7 +174,7 @@ impl<'a> Restorer<'a> {
             self.engine.matcher.set_mark(matched, Some(Mark { firing: firing.0, signature }));
             if firing.is_some() {
                 let firing = &mut self.engine.ledger.firings[firing];
-                ensure(firing.rule == matched.rule && !firing.matched.rule.is_some(), "a firing has the wrong match")?;
+                ensure(firing.matched == MatchRef::ended(matched.rule), "a firing has the wrong match")?;
                 (firing.matched, firing.signature) = (matched, signature);
             }
         }

@@ -147,8 +147,9 @@ impl Engine {
     pub fn restore(&mut self, form: EngineForm, mut names: Names) -> Restored<()> {
         names.rules = form.rules.len();
         let names = &names;
-        self.restore_rules(form.rules, names)?;
         let (mut memory, tags) = WorkingMemory::restore(form.memory, names)?;
+        self.memory = memory.emptied();
+        self.restore_rules(form.rules, names)?;
         let levels = form.goals.len() as Level;
         ensure(memory.objects().all(|object| memory[object].level < levels), "an object's state is not there")?;
         self.semantic = SemanticMemory::restore(form.frames, &mut memory, names)?;
@@ -176,9 +177,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Memory is left empty meanwhile, so that a removed rule is never matched against it.
+    /// Memory must be empty meanwhile, so that a removed rule is never matched against it.
     fn restore_rules(&mut self, forms: Vec<KnownRuleForm>, names: &Names) -> Restored<()> {
-        self.memory = WorkingMemory::default();
         for form in forms {
             let rule: Rule = restore(form.rule, names)?;
             rule.check_references(&self.environment.vocabulary)?;

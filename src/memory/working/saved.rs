@@ -172,6 +172,11 @@ impl WorkingMemory {
         Ok((memory, tags))
     }
 
+    /// A memory with no elements, for which rules are planned as they would be for this one.
+    pub fn emptied(&self) -> Self {
+        Self { longest: self.longest.clone(), ..Self::default() }
+    }
+
     /// Where a saved object is, which must still exist.
     pub fn restored_place(&self, object: Form<ObjectId>, names: &Names) -> Restored<Place> {
         let place = self.place(restore::<ObjectId>(object, names)?).filter(|&place| self[place].alive);

@@ -107,6 +107,7 @@ saved_struct!(Exploration as ExplorationForm { policy: Policy, epsilon: f64, tem
 
 saved_enum!(Policy as PolicyForm { Proportional, Boltzmann, EpsilonGreedy, First, Last });
 
+// A new limit needs `#[serde(default = "…")]`, naming a function that gives its default.
 saved_struct!(Limits as LimitsForm {
     file_size: usize, nesting: usize, function_depth: usize, goal_depth: usize, facts: usize, matches: usize,
     string_length: usize, cycles: u64, decisions: u64,

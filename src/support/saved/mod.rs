@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::blocks::{Block, BlockId};
 use super::{Backing, Claim, Description, Firing, FiringId, Ledger, Preference, RecordId, Subject, SupportId, Voice};
 use crate::arena::Handle;
-use crate::matcher::RuleId;
+use crate::matcher::{MatchRef, RuleId};
 use crate::memory::working::{Level, Place, Tag, Tags, WorkingMemory};
 use crate::program::saved::{
     Form, Names, Restored, Saved, ensure, is_default, numbered, restore, saved_as, saved_enum, saved_struct,
@@ -41,6 +41,8 @@ struct FiringForm {
     signature: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     level: Level,
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_justification: bool,
     /// Whether matching has not settled since it fired.
     #[serde(default, skip_serializing_if = "is_default")]
     is_new: bool,
@@ -110,7 +112,7 @@ impl Ledger {
             Claim::Blocked(id) => ClaimForm::Blocked(block(id)),
         };
         let firing = |&id: &FiringId| {
-            let Firing { signature, rule, record, level, epoch, supports, .. } = self.firings[id];
+            let Firing { signature, rule, matched, guard: _, record, level, epoch, supports } = self.firings[id];
             let support = |id: SupportId| SupportForm {
                 claim: claim(self.supports[id].claim),
                 rank: ranks.get(&id).copied().unwrap_or(0),
@@ -119,7 +121,8 @@ impl Ledger {
             let mut supports: Vec<_> = self.supports.list(supports, |it| it.of_firing.next).map(support).collect();
             supports.reverse();
             let (is_new, record) = (epoch == setting.epoch, records.number(record));
-            FiringForm { rule: rule.get().save(symbols), signature, level, is_new, record, supports }
+            let is_justification = rule.is_some() && !matched.rule.is_some();
+            FiringForm { rule: rule.get().save(symbols), signature, level, is_justification, is_new, record, supports }
         };
         let attribute = |attribute| memory.attribute_value(attribute).save(symbols);
         let blocked = |block: &Block| {
@@ -157,7 +160,7 @@ impl Ledger {
         ranks
     }
 
-    /// The firings have no matches yet. Every level's revision is above 0.
+    /// The firings' matches have all ended, until the engine finds them again. Every level's revision is above 0.
     pub fn restore(
         form: LedgerForm,
         (memory, tags): (&mut WorkingMemory, &Tags),
@@ -175,9 +178,11 @@ impl Ledger {
             let rule = restore::<Option<RuleId>>(form.rule, names)?.unwrap_or_default();
             let (signature, level, epoch) =
                 (form.signature, form.level, setting.epoch.wrapping_sub((!form.is_new).into()));
+            let matched = MatchRef::ended(if form.is_justification { RuleId::NONE } else { rule });
             let firing = ledger.open(Firing {
                 signature,
                 rule,
+                matched,
                 record: record(form.record)?,
                 level,
                 epoch,

@@ -1,11 +1,8 @@
-//! The file: its format, and what happens when it is not what it should be.
+//! Files and bytes, and what happens when they are not what they should be.
 
 use ruminate::{Agent, Datum, Fact, Limits, Program, SaveFault, SavedAgent};
-use serde_json::Value;
 
-use super::programs;
-use crate::matching::generate::Dice;
-use crate::support::{Folder, in_repository};
+use crate::support::{Folder, in_repository, ruminate, transcript};
 
 fn pitcher() -> Agent {
     let mut agent = Program::from_file(in_repository("rules/pitcher.rules")).unwrap().agent(0);
@@ -17,43 +14,11 @@ fn fault(bytes: &[u8]) -> SaveFault {
     SavedAgent::from_reader(bytes).and_then(|saved| saved.restore()).unwrap_err().cause().clone()
 }
 
-/// A file with a right checksum, as another program might write it.
-fn edited(saved: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
-    let mut file: Value = serde_json::from_slice(saved).unwrap();
-    edit(&mut file["agent"]);
-    file["checksum"] = crc32fast::hash(file["agent"].to_string().as_bytes()).into();
-    file.to_string().into_bytes()
-}
-
-fn ending(mut agent: Agent) -> String {
+pub fn ending(mut agent: Agent) -> String {
     let stop = agent.run();
     let learned: Vec<_> = agent.learned().into_iter().map(|rule| rule.name).collect();
     let reports: Vec<_> = agent.reports().iter().map(Fact::to_string).collect();
     format!("{} {:?}\n{learned:?}\n{:?}\n{reports:?}", stop.name(), agent.counts(), agent.output())
-}
-
-/// These files must never be written again: they stand for the ones that users have.
-#[test]
-fn files_of_format_1_still_open() {
-    for language in ["rules", "soar"] {
-        let agent = Agent::restore(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
-        insta::assert_snapshot!(format!("format_1_{language}"), ending(agent));
-    }
-}
-
-#[test]
-fn a_release_that_signs_matches_otherwise_goes_on_the_same() {
-    let saved = std::fs::read(in_repository("tests/fixtures/saved-format-1-rules.json")).unwrap();
-    let resigned = edited(&saved, |agent| {
-        let flip = |signature: &mut Value| *signature = (!signature.as_u64().unwrap()).into();
-        let state = &mut agent["state"];
-        state["fired"]["matches"].as_array_mut().unwrap().iter_mut().for_each(|fired| flip(&mut fired[1]));
-        state["support"]["firings"].as_array_mut().unwrap().iter_mut().for_each(|it| flip(&mut it["signature"]));
-        state["cycle"]["rules"]["goals"][0]["selected"]["reasons"].as_array_mut().unwrap().iter_mut().for_each(flip);
-    });
-    let [before, after] =
-        [saved, resigned].map(|bytes| SavedAgent::from_reader(&bytes[..]).unwrap().restore().unwrap());
-    assert_eq!(ending(before), ending(after));
 }
 
 #[test]
@@ -97,34 +62,6 @@ fn errors_name_the_path() {
     assert!(error.ends_with("notes.txt`: it is not a saved Ruminate agent"), "{error}");
     assert!(Agent::restore(folder.path("absent")).unwrap_err().to_string().contains("absent`: no such file"));
     assert!(pitcher().save(folder.path("notes.txt/agent.json")).unwrap_err().to_string().contains("agent.json"));
-}
-
-fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| numbers(item, found)),
-        Value::Object(fields) => {
-            fields.iter_mut().filter(|(name, _)| !name.ends_with("span")).for_each(|(_, item)| numbers(item, found));
-        }
-        Value::Number(_) => found.push(value),
-        _ => {}
-    }
-}
-
-#[test]
-fn a_reference_to_nothing_is_an_error_even_with_a_right_checksum() {
-    let mut dice = Dice::new(1);
-    for language in ["rules", "soar"] {
-        let saved = std::fs::read(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
-        let is_refused = |_: &u32| {
-            let bytes = edited(&saved, |agent| {
-                let mut found = Vec::new();
-                numbers(&mut agent["state"], &mut found);
-                *found.swap_remove(dice.below(found.len())) = 1_000_000.into();
-            });
-            SavedAgent::from_reader(&bytes[..]).unwrap().restore().is_err()
-        };
-        assert!((0..super::cases() * 2).filter(is_refused).count() > 5);
-    }
 }
 
 #[test]
@@ -174,32 +111,21 @@ fn a_run_past_the_matches_limit_is_not_saved() {
 }
 
 #[test]
-#[ignore = "TEMPORARY"]
-fn write_fixtures() {
-    for (language, text) in [("rules", programs::deliberating as fn(&mut Dice) -> String), ("soar", programs::in_soar)]
-    {
-        for seed in 0.. {
-            let text = text(&mut Dice::new(seed));
-            let mut agent = Program::builder().text(format!("travel.{language}"), text).build().unwrap().agent(1);
-            agent.limits_mut().cycles = 40;
-            let found = (0..30).any(|_| {
-                agent.step();
-                let file: Value = serde_json::from_slice(agent.to_saved().unwrap().as_bytes()).unwrap();
-                let state = &file["agent"]["state"];
-                let has = |list: &Value, least| list.as_array().unwrap().len() >= least;
-                has(&state["goals"], 2)
-                    && has(&state["fired"]["justifications"], 1)
-                    && !agent.learned().is_empty()
-                    && (language == "soar"
-                        || (has(&state["episodes"], 1) && !state["cycle"]["rules"]["goals"][0]["selected"].is_null()))
-                    && !agent.output().is_empty()
-            });
-            if found {
-                agent.save(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
-                println!("{seed} {}", ending(agent));
-                break;
-            }
-            assert!(seed < 40);
-        }
-    }
+fn the_repl_goes_on_in_another_session() {
+    let folder = Folder::with(&[(
+        "m.rules",
+        "facts { n { is: 0 } }  rule r { when ?n = n { is: ?is }  if ?is < 4 then set ?n { is: ?is + 1 }  print random() }",
+    )]);
+    let converse = |arguments: &[&str], script: &str| {
+        let mut command = ruminate();
+        command.current_dir(folder.path("")).arg("repl").args(arguments);
+        transcript(command, script).1
+    };
+    let first = converse(&["m.rules"], "step 2\nsave half.json\nrun\n");
+    let second = converse(&[], "restore half.json\nrun\n");
+    let rest = |shown: &str| shown.split_once("half.json, at cycle 2\n").unwrap().1.to_owned();
+    assert_eq!((rest(&second), rest(&second).lines().count()), (rest(&first), 3));
+    assert!(converse(&["m.rules"], "save m.rules\n").contains("is the name of a source file"));
+    assert!(converse(&[], "restore m.rules\n").contains("it is not a saved Ruminate agent"));
+    assert!(converse(&["--memory", "m.db"], "restore half.json\n").contains("without `--memory`"));
 }

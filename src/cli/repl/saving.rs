@@ -1,0 +1,31 @@
+//! The commands that save the whole agent and restore it.
+
+use std::path::PathBuf;
+
+use super::look::{destination, leading_path};
+use super::session::{HISTORY, Outcome, Session, refusal};
+use crate::Agent;
+
+fn only((path, rest): (PathBuf, &str)) -> Outcome<PathBuf> {
+    if rest.is_empty() { Ok(path) } else { Err(refusal("name one file, in quotes if its path has spaces")) }
+}
+
+pub(super) fn save(session: &mut Session<'_>, text: &str) -> Outcome {
+    let path = only(destination(session, text)?)?;
+    session.agent().save(&path).map_err(|error| refusal(error.to_string()))?;
+    session.remark(format_args!("saved {}, at cycle {}", path.display(), session.agent().counts().cycles));
+    Ok(())
+}
+
+pub(super) fn restore(session: &mut Session<'_>, text: &str) -> Outcome {
+    if session.arguments.memory.is_some() {
+        return Err(refusal("a restored agent has memories of its own, so start the REPL without `--memory`"));
+    }
+    let path = only(leading_path(text))?;
+    let mut agent = Agent::restore(&path).map_err(|error| refusal(error.to_string()))?;
+    agent.keep_history(HISTORY);
+    session.remark(format_args!("restored {}, at cycle {}", path.display(), agent.counts().cycles));
+    *session.agent_mut() = agent;
+    session.commit();
+    Ok(())
+}
