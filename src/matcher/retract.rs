@@ -41,7 +41,7 @@ impl State {
     #[inline]
     fn doom_rows_with(&mut self, object: Place, element: ElementId) {
         for row in self.tokens.list(self.rows_of.get(object), |token| token.same_right.next) {
-            if self.rows[RowId(self.tokens[row].right)].iter().any(|&part| part == element) {
+            if self.rows[RowId(self.tokens[row].right)].contains(&element) {
                 self.doomed.push(row);
             }
         }

@@ -157,7 +157,7 @@ impl State {
     pub fn field(&self, right: u32, field: Field, memory: &WorkingMemory) -> Value {
         match field {
             Field::Value => memory[ElementId(right)].value,
-            Field::Row(column @ OBJECT_COLUMN..KIND_COLUMN) => {
+            Field::Row(column) if (OBJECT_COLUMN..KIND_COLUMN).contains(&column) => {
                 memory[self.rows[RowId(right)][usize::from(column - 1)]].value
             }
             _ => self.rarer_field(right, field, memory),

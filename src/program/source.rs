@@ -51,7 +51,6 @@ impl Sources {
     }
 
     #[cfg(feature = "cli")]
-
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|file| file.name.as_str())
     }

@@ -33,8 +33,8 @@ impl Trace {
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            steps: IndexSet::default(),
-            grounds: Vec::new(),
+            steps: IndexSet::with_capacity_and_hasher(24, FxBuildHasher),
+            grounds: Vec::with_capacity(32),
             outer_groups: Vec::new(),
             local_groups: Vec::new(),
             bar: None,
@@ -76,7 +76,7 @@ impl Trace {
 
     /// The outer elements, once each.
     pub fn distinct_grounds(&self, records: &Records) -> Vec<Premise> {
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.grounds.len().min(256), FxBuildHasher);
         self.grounds
             .iter()
             .map(|&cited| self.premise(cited, records))

@@ -48,7 +48,7 @@ impl Dice {
 
     /// `stages` is how many kinds of local fact the rule may look at.
     fn conditions(&mut self, stages: usize, known: &mut Vec<String>) -> String {
-        let mut local = |dice: &mut Self, known: &mut Vec<String>| {
+        let local = |dice: &mut Self, known: &mut Vec<String>| {
             format!("local s{} {{ v: {} }}", dice.below(stages), dice.value(known))
         };
         let mut text = if stages > 0 { local(self, known) } else { String::new() };

@@ -123,7 +123,7 @@ impl<'a> Chain<'a> {
                 _ => KEYED - selectivity,
             });
         }
-        let [object, attribute, value] = item.condition.as_element().filter(|terms| is_known(terms[0]))?;
+        let [_, attribute, value] = item.condition.as_element().filter(|terms| is_known(terms[0]))?;
         if let Some((_, keys)) = self.as_lookup(item, pending) {
             return Some(KEYED - 2 * keys);
         }
