@@ -32,7 +32,7 @@ impl Helper {
         // A long life holds too many memories to choose from a list.
         const MOST_MEMORIES: usize = 500;
         let engine = &session.agent().engine;
-        let frames = (engine.memory.size() < 100 * MOST_MEMORIES).then(|| session.agent().frames()).unwrap_or_default();
+        let frames = if engine.memory.size() < 100 * MOST_MEMORIES { session.agent().frames() } else { Vec::new() };
         Self {
             is_soar: session.is_soar(),
             rules: engine.rules.ids().map(|rule| engine.rules[rule].source.name.to_string()).collect(),

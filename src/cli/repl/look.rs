@@ -154,7 +154,7 @@ pub(super) fn destination<'t>(session: &Session<'_>, text: &'t str) -> Outcome<(
     if path.extension().is_some_and(|ending| ending == "rules" || ending == "soar") {
         return Err(refusal(format!("`{}` is the name of a source file: choose another", path.display())));
     }
-    let sources = session.agent().engine.environment.vocabulary.sources.iter().map(|source| Path::new(&source.name));
+    let sources = session.agent().engine.environment.vocabulary.sources.names().map(Path::new);
     let arguments = session.arguments;
     let inputs: Vec<_> =
         sources.map(Path::to_owned).chain(arguments.load.data_paths()).chain(arguments.memory.clone()).collect();

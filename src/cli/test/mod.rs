@@ -136,7 +136,7 @@ impl Report {
         }
         if outdated > 0 {
             self.output.line(format_args!(
-                "If the lines marked + are right, `--accept` writes {}.",
+                "If the new results are right, `--accept` writes {}.",
                 counted(outdated, "snapshot")
             ));
         }

@@ -94,8 +94,8 @@ impl Model {
         let files: Vec<_> =
             std::iter::once(self.path.clone()).chain(case.files.iter().map(|file| folder.join(file))).collect();
         let program = case.load.builder_in(folder, &files).build().map_err(|error| error.to_string())?;
-        let sources = program.prototype().environment.vocabulary.sources.iter();
-        self.parts.extend(sources.filter_map(|source| Path::new(&source.name).canonicalize().ok()));
+        let sources = program.prototype().environment.vocabulary.sources.names();
+        self.parts.extend(sources.filter_map(|name| Path::new(name).canonicalize().ok()));
         Ok(program)
     }
 }
