@@ -23,6 +23,7 @@ pub(super) fn check(arguments: &Arguments) -> Status {
         }
         Err(error) => {
             console::show(error.diagnostics());
+            super::examples::advise(&arguments.files);
             Status::Error
         }
     }

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod examples;
 mod experiment;
 mod files;
 mod fmt;
@@ -13,7 +14,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::Stop;
 
@@ -39,6 +40,13 @@ enum Command {
     Test(test::Arguments),
     #[command(flatten)]
     Experiment(experiment::Command),
+    /// List the example models, or write them out
+    Examples(examples::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
 }
 
 /// An exit status. Clap gives 2 for wrong usage too.
@@ -73,6 +81,16 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&arguments),
         Command::Experiment(command) => experiment::run(&command),
         Command::Fmt(arguments) => fmt::format(&arguments),
+        Command::Examples(arguments) => examples::examples(&arguments),
+        Command::Completions { shell } => completions(shell),
     };
     ExitCode::from(status as u8)
+}
+
+/// The script goes through a buffer, because the generator panics at a closed pipe.
+fn completions(shell: clap_complete::Shell) -> Status {
+    let (mut script, mut output) = (Vec::new(), console::Output::new(false));
+    clap_complete::generate(shell, &mut Arguments::command(), "ruminate", &mut script);
+    output.line(String::from_utf8_lossy(&script).trim_end());
+    output.finish()
 }

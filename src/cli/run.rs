@@ -81,6 +81,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
         Ok((agent, memory)) => run_agent(agent, memory, arguments, &mut output, &mut summary),
         Err(error) => {
             console::show(error.diagnostics());
+            super::examples::advise(&arguments.files);
             Status::Error
         }
     };
