@@ -75,6 +75,10 @@ impl<H: Handle, T> Arena<H, T> {
             self.items[handle.index()] = item;
             return handle;
         }
+        if self.items.len() == self.items.capacity() {
+            let length = self.items.len() + 1;
+            grow(&mut self.items, length);
+        }
         self.items.push(item);
         H::at(self.items.len() - 1)
     }
@@ -97,6 +101,11 @@ impl<H: Handle, T> Arena<H, T> {
     #[inline]
     pub fn count(&self) -> usize {
         self.items.len() - self.free.len()
+    }
+
+    /// The memory that it takes, apart from what its items own.
+    pub fn bytes(&self) -> usize {
+        self.items.len() * size_of::<T>()
     }
 
     #[inline]
@@ -192,7 +201,20 @@ impl<H: Handle, T: Copy + Default> Column<H, T> {
 
     #[cold]
     fn grow(&mut self, index: usize) {
+        grow(&mut self.0, index + 64);
         self.0.resize(index + 64, T::default());
+    }
+}
+
+/// Makes room for `length` items. A large buffer grows by an eighth, since doubling it could pass a cap on address space.
+#[cold]
+fn grow<T>(items: &mut Vec<T>, length: usize) {
+    const LARGE: usize = 32 << 20;
+    let more = length.saturating_sub(items.len());
+    if items.len() * size_of::<T>() < LARGE {
+        items.reserve(more);
+    } else if length > items.capacity() {
+        items.reserve_exact(more.max(items.len() / 8));
     }
 }
 

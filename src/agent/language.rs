@@ -79,12 +79,18 @@ impl Language {
         symbols: &mut Symbols,
         limits: &Limits,
     ) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
-        match (self, overrides) {
+        let (declarations, warnings) = match (self, overrides) {
             (Self::Rules, _) => syntax::load(origins, overrides, vocabulary, symbols, limits),
             (Self::Soar, []) => soar::load(origins, vocabulary, symbols, limits),
             (Self::Soar, [(name, _), ..]) => {
                 Err(vec![Diagnostic::error(format!("`{name}` cannot be set: a Soar agent has no parameters"))])
             }
+        }?;
+        let limit = limits.largest_rule();
+        if let Some(rule) = declarations.rules.iter().find(|rule| rule.size() > limit) {
+            let message = format!("rule `{}` passes the rule-size limit of {limit} tests and actions", rule.name);
+            return Err(vec![Diagnostic::error(message).at(&vocabulary.sources, rule.name_span, "")]);
         }
+        Ok((declarations, warnings))
     }
 }

@@ -11,7 +11,7 @@ mod saved;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 pub use change::FactId;
 pub use format::format_source;
@@ -33,17 +33,16 @@ type Listener = Box<dyn FnMut(&Event) + Send>;
 pub struct Agent {
     pub(crate) engine: Engine,
     listeners: Vec<Listener>,
-    interrupt: Option<Arc<AtomicBool>>,
 }
 
 impl Agent {
     pub(crate) fn new(engine: Engine) -> Self {
-        Self { engine, listeners: Vec::new(), interrupt: None }
+        Self { engine, listeners: Vec::new() }
     }
 
     /// Runs one cycle. Returns why the agent stopped, if it did.
     pub fn step(&mut self) -> Option<Stop> {
-        if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        if self.engine.matcher.is_interrupted() {
             return Some(Stop::Interrupted);
         }
         let stop = self.engine.step();
@@ -109,14 +108,18 @@ impl Agent {
         self.engine.learning.is_off = !on;
     }
 
-    /// The limits of this agent's run. After [`Stop::Limit`], raising the limit lets the run go on, unless it was `matches`.
+    /// The limits of this agent's run. After [`Stop::Limit`], raising the limit lets the run go on, unless it was
+    /// reached in the middle of matching, as `matches` always is and `work` and `memory` may be.
     pub fn limits_mut(&mut self) -> &mut Limits {
         &mut self.engine.environment.limits
     }
 
-    /// Makes the agent stop with [`Stop::Interrupted`], between two cycles, whenever the flag is set. It does not clear it.
+    /// Makes the agent stop with [`Stop::Interrupted`] whenever the flag is set. It does not clear it.
+    ///
+    /// It stops between two cycles, or between the waves of a long one, and can go on from there. Only a single join that
+    /// takes more than about a second is cut short, and that ends the run for good.
     pub fn interrupt_when(&mut self, flag: Arc<AtomicBool>) {
-        self.interrupt = Some(flag);
+        self.engine.matcher.interrupt_when(flag);
     }
 
     /// Calls the listener with everything that the agent does from now on, at the end of each cycle.
@@ -137,7 +140,7 @@ impl Clone for Agent {
     fn clone(&self) -> Self {
         let mut engine = self.engine.clone();
         engine.outbox.events = None;
-        Self { engine, listeners: Vec::new(), interrupt: self.interrupt.clone() }
+        Self { engine, listeners: Vec::new() }
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) struct LoadOptions {
     #[arg(long, value_name = "MARK")]
     decimal_mark: Option<Mark>,
 
-    /// Stop after this many cycles [default: 50000000]
+    /// Stop after this many cycles [default: 25000000]
     #[arg(long, value_name = "N")]
     pub cycles: Option<u64>,
 
@@ -28,7 +28,8 @@ pub(super) struct LoadOptions {
     #[arg(long, value_name = "N")]
     pub decisions: Option<u64>,
 
-    /// Change a limit: file-size, nesting, function-depth, goal-depth, facts, matches, string-length, cycles or decisions
+    /// Change a limit: file-size, nesting, rule-size, function-depth, goal-depth, facts, matches, memory, work,
+    /// string-length, cycles or decisions
     #[arg(long, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(Limit, u64)>,
 }
@@ -37,10 +38,13 @@ pub(super) struct LoadOptions {
 enum Limit {
     FileSize,
     Nesting,
+    RuleSize,
     FunctionDepth,
     GoalDepth,
     Facts,
     Matches,
+    Memory,
+    Work,
     StringLength,
     Cycles,
     Decisions,
@@ -103,6 +107,9 @@ impl LoadOptions {
                 Limit::GoalDepth => limits.goal_depth = count,
                 Limit::Facts => limits.facts = count,
                 Limit::Matches => limits.matches = count,
+                Limit::RuleSize => limits.rule_size = count,
+                Limit::Memory => limits.memory = count,
+                Limit::Work => limits.work = size,
                 Limit::StringLength => limits.string_length = count,
                 Limit::Cycles => limits.cycles = size,
                 Limit::Decisions => limits.decisions = size,

@@ -3,6 +3,7 @@
 //! [`select`] is the rule language's cycle and [`phases`] is Soar's. They share everything else: how a match fires
 //! ([`firing`]), what a subgoal's results are and what is learned from them ([`learning`]), and the goal stack.
 
+mod budget;
 mod event;
 mod firing;
 mod goals;
@@ -131,6 +132,7 @@ pub(crate) struct Engine {
     pub learning: learning::State,
     pub history: history::History,
     printer: Printer,
+    budget: budget::Budget,
     wave: firing::Wave,
     select: select::State,
     phases: phases::State,
@@ -161,6 +163,7 @@ impl Engine {
             learning: learning::State::default(),
             history: history::History::default(),
             printer,
+            budget: budget::Budget::default(),
             wave: firing::Wave::default(),
             select: select::State::default(),
             phases: phases::State::default(),
@@ -245,6 +248,7 @@ impl Engine {
                 let mut line = std::mem::take(&mut self.outbox.unfinished_line);
                 line.pop();
                 self.emit(self.bottom(), |_| EventKind::Printed { line: line.clone() });
+                self.note_output(line.capacity());
                 self.outbox.lines.push(line);
             }
         }

@@ -123,18 +123,6 @@ impl Engine {
     }
 
     #[inline]
-    pub(super) fn check_size(&self) -> Result<(), Stop> {
-        let limits = &self.environment.limits;
-        if let Some(rule) = self.matcher.overflow() {
-            let error = self.about_rules(&[rule], |name| {
-                format!("rule {name} took the run past the matches limit of {}", limits.matches)
-            });
-            return Err(Stop::Limit(error.help("conditions that share no variable multiply each other's matches")));
-        }
-        if self.memory.size() > limits.facts { Err(self.limit_reached("facts", limits.facts)) } else { Ok(()) }
-    }
-
-    #[inline]
     pub(super) fn begin_cycle(&mut self) -> Result<(), Stop> {
         if self.counts.cycles >= self.environment.limits.cycles {
             return Err(self.limit_reached("cycles", self.environment.limits.cycles));

@@ -33,6 +33,7 @@ mod step;
 mod table;
 mod tokens;
 mod view;
+mod watch;
 mod work;
 
 use std::sync::Arc;
@@ -41,6 +42,7 @@ pub(crate) use matches::{Mark, MatchRef};
 pub(crate) use network::RuleId;
 pub(crate) use pin::Guard;
 pub(crate) use query::search;
+pub(crate) use watch::Overflow;
 pub(crate) use work::Work;
 
 use crate::arena::{Arena, Column, Handle};
@@ -85,6 +87,7 @@ impl Default for Matcher {
 
 impl Matcher {
     fn pass<'a, 'c>(&'a mut self, memory: &'a WorkingMemory, context: &'a mut Context<'c>) -> Pass<'a, 'c> {
+        self.state.watch.steps = 0;
         Pass { network: &self.network, state: &mut self.state, memory, context }
     }
 
@@ -103,15 +106,6 @@ impl Matcher {
         if !self.state.failed.is_empty() {
             self.probe_failures(memory, context);
         }
-    }
-
-    /// The rule with the most partial matches, once their total has passed the limit. Matching has then stopped.
-    pub fn overflow(&self) -> Option<RuleId> {
-        if !self.state.overflowed {
-            return None;
-        }
-        let size = |rule: RuleId| self.network.nodes_of(rule).iter().map(|&node| self.state.nodes[node].count).max();
-        self.network.rules().max_by_key(|&rule| size(rule))
     }
 
     /// Whether to report matches whose `exists` has lost a witness but still holds.

@@ -88,11 +88,11 @@ impl Pass<'_, '_> {
     #[inline]
     pub fn offer(&mut self, node: NodeId, parent: TokenId, content: Content, right: u32) -> Option<TokenId> {
         let target = &self.network.nodes[node];
-        if target.has_checks && !self.passes(node, &target.step.checks, parent, right) {
+        if !self.may_step(node) || (target.has_checks && !self.passes(node, &target.step.checks, parent, right)) {
             return None;
         }
         if self.state.tokens.count() >= self.context.limits.matches {
-            self.state.overflowed = true;
+            self.give_up(super::Overflow::Matches, node);
             return None;
         }
         let token = self.state.insert(node, parent, content, right);
@@ -142,7 +142,7 @@ impl Pass<'_, '_> {
             while let Some(token) = self.state.fresh.pop() {
                 self.timed(self.state.tokens[token].node, |pass| pass.activate(token));
             }
-            if self.state.overflowed || !self.decide_next_cell() {
+            if self.state.has_overflowed() || !self.decide_next_cell() {
                 return;
             }
         }
@@ -157,7 +157,7 @@ impl Pass<'_, '_> {
         state.made += 1;
         let head = std::mem::replace(&mut state.first, token);
         self.state.tokens.link(token, head, |token| &mut token.same_node);
-        if self.state.overflowed {
+        if self.state.has_overflowed() {
             return;
         }
         for &port in &node.ports {

@@ -95,7 +95,7 @@ pub(super) struct State {
     pub failed: Vec<NodeId>,
     /// Cells whose sum has overflowed at some time.
     pub overflowed_sums: Vec<CellId>,
-    pub overflowed: bool,
+    pub watch: super::watch::Watch,
     pub draft_row: Vec<ElementId>,
     pub timings: Option<super::work::Timings>,
     pub leaders: super::extreme::AllLeaders,

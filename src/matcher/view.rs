@@ -210,6 +210,9 @@ impl Pass<'_, '_> {
                     row.push(earlier);
                     self.complete_row(shape, object, row, newcomer, views);
                     row.truncate(column + 1);
+                    if self.state.has_overflowed() {
+                        return;
+                    }
                 }
             }
             let Some(last) = last else { return };

@@ -53,6 +53,11 @@ impl SemanticMemory {
         self.remember(frame.name, &slots, memory);
     }
 
+    /// About how much memory it takes, apart from its mirrors.
+    pub fn bytes(&self) -> usize {
+        self.frames.len() * 3 * size_of::<Entry>()
+    }
+
     /// Replaces the slots that are named.
     pub fn remember(&mut self, name: Value, slots: &[(Value, Value)], memory: &mut WorkingMemory) {
         let slots: Vec<_> =

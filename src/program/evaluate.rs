@@ -226,13 +226,13 @@ impl Context<'_> {
         };
         match &function.body {
             FunctionBody::Expression(body) => {
-                let Limits { function_depth, cycles, .. } = *self.limits;
+                let Limits { function_depth, work, .. } = *self.limits;
                 calls.total += 1;
                 if calls.depth >= function_depth {
                     return Err(self.exceed(format!("`{name}` passed the function-depth limit of {function_depth}")));
                 }
-                if calls.total > cycles.max(Limits::default().cycles) {
-                    return Err(self.exceed(format!("`{name}` made more calls than the cycles limit allows")));
+                if calls.total > work / 10 {
+                    return Err(self.exceed(format!("`{name}` passed the work limit of {work} steps")));
                 }
                 calls.depth += 1;
                 let result = stacker::maybe_grow(STACK_RESERVE, STACK_GROWTH, || {

@@ -8,6 +8,8 @@ pub struct Limits {
     pub file_size: usize,
     /// Brackets, groups and expressions inside one another.
     pub nesting: usize,
+    /// Tests and actions in one rule. A value above 30,000 counts as that.
+    pub rule_size: usize,
     /// Calls of functions inside one another.
     pub function_depth: usize,
     /// Subgoals inside one another.
@@ -16,6 +18,11 @@ pub struct Limits {
     pub facts: usize,
     /// Partial and whole matches of all rules.
     pub matches: usize,
+    /// Bytes that a run keeps, by the engine's own estimate: facts, matches, strings, learned rules, episodes, and output
+    /// that has not been taken.
+    pub memory: usize,
+    /// Steps in matching one set of changes, or in evaluating one expression. A call of a function counts as ten.
+    pub work: u64,
     /// Bytes in one string.
     pub string_length: usize,
     /// Cycles in an agent's life.
@@ -24,17 +31,27 @@ pub struct Limits {
     pub decisions: u64,
 }
 
+impl Limits {
+    /// The matcher counts a rule's steps in 16 bits, and a test may take two.
+    pub(crate) fn largest_rule(&self) -> usize {
+        self.rule_size.min(30_000)
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
             file_size: 256 << 20,
             nesting: 64,
+            rule_size: 10_000,
             function_depth: 10_000,
             goal_depth: 1_000,
             facts: 8_000_000,
             matches: 8_000_000,
+            memory: 1_400_000_000,
+            work: 500_000_000,
             string_length: 16 << 20,
-            cycles: 50_000_000,
+            cycles: 25_000_000,
             decisions: u64::MAX,
         }
     }

@@ -59,6 +59,13 @@ impl Rule {
         self.conditions.iter().filter_map(Condition::as_element)
     }
 
+    /// Its tests, nested ones too, and its actions.
+    pub fn size(&self) -> usize {
+        let mut size = self.actions.len();
+        self.walk_conditions(&mut |_| size += 1);
+        size
+    }
+
     /// Visits every condition, nested ones too.
     pub fn walk_conditions<'a>(&'a self, visit: &mut dyn FnMut(&'a Condition)) {
         self.conditions.iter().for_each(|condition| condition.walk(visit));

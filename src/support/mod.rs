@@ -94,6 +94,11 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.firings.bytes() + self.supports.bytes() + self.records.bytes() + self.preferences.bytes()
+    }
+
     pub fn open(&mut self, firing: Firing) -> FiringId {
         self.records.retain(firing.record);
         self.firings.insert(firing)

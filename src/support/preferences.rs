@@ -84,6 +84,11 @@ pub(super) struct Preferences {
 }
 
 impl Preferences {
+    /// Descriptions and the decider's lists take about as much again.
+    pub fn bytes(&self) -> usize {
+        2 * self.entries.bytes()
+    }
+
     #[inline]
     pub fn touch(&mut self, level: Level) -> &mut [PreferenceId; 2] {
         if self.shelves.len() <= level as usize {

@@ -106,6 +106,11 @@ impl std::ops::IndexMut<RecordId> for Records {
 }
 
 impl Records {
+    /// A record's lists take about twice what it does itself.
+    pub(super) fn bytes(&self) -> usize {
+        3 * self.all.bytes()
+    }
+
     /// Starts a record with no premises. The caller must [release](Self::release) it.
     pub fn begin(&mut self, rule: Option<Arc<Rule>>, bindings: &[Value], level: Level) -> RecordId {
         let id = self.all.reuse();

@@ -156,6 +156,17 @@ impl Fact {
         Self { kind: kind.into(), attributes: Vec::new() }
     }
 
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let slot = |(attribute, value): &(String, Datum)| match value {
+            Datum::Text(text) => attribute.len() + 32 + text.len(),
+            Datum::Object(inner) => attribute.len() + inner.bytes(),
+            _ => attribute.len(),
+        };
+        let slots = self.attributes.capacity() * size_of::<(String, Datum)>();
+        slots + self.attributes.iter().map(|pair| 32 + slot(pair)).sum::<usize>()
+    }
+
     /// Adds a value to an attribute, beside any that it has.
     #[must_use]
     pub fn with(mut self, attribute: impl Into<String>, value: impl Into<Datum>) -> Self {

@@ -125,6 +125,11 @@ impl Symbols {
         self.own_bytes
     }
 
+    /// About how much memory those symbols take.
+    pub fn bytes(&self) -> usize {
+        self.own_bytes + 100 * self.own.len()
+    }
+
     /// Makes clones cheap, by sharing every symbol so far.
     pub fn share(&mut self) {
         Arc::make_mut(&mut self.shared).extend(std::mem::take(&mut self.own));

@@ -9,7 +9,10 @@ mod episodes;
 #[cfg(feature = "cli")]
 mod experiment;
 mod explaining;
+mod generated;
+mod installed;
 mod language;
+mod limits;
 mod matching;
 mod memory_file;
 mod model_tests;

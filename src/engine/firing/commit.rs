@@ -154,6 +154,7 @@ impl Engine {
     #[inline]
     fn assert_effects(&mut self, place: usize) -> FiringId {
         let member = self.wave.members[place].clone();
+        self.budget.note_firing(member.effects.len());
         let mut firing = member.firing;
         if !member.lasts && !firing.is_some() {
             let (signature, rule, matched, record, level) =
@@ -240,6 +241,7 @@ impl Engine {
                 Change::Write(text) => self.write(&text),
                 Change::Report(row) => {
                     self.emit(level, |_| EventKind::Reported { row: row.clone() });
+                    self.note_report(&row);
                     self.outbox.report(row);
                 }
                 Change::Remember(frame, slots) => self.semantic.remember(frame, &slots, &mut self.memory),

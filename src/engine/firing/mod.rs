@@ -98,6 +98,11 @@ impl Wave {
         self.effects.clear();
     }
 
+    pub fn bytes(&self) -> usize {
+        let matches = self.members.capacity() * size_of::<Member>() + self.bindings.capacity() * size_of::<Value>();
+        matches + self.elements.capacity() * size_of::<ElementId>() + self.effects.capacity() * size_of::<Effect>()
+    }
+
     /// An order that depends on neither the matcher's workings nor the order of any rule's conditions.
     pub fn sort_from(&mut self, first: usize) {
         self.members[first..].sort_unstable_by_key(|member| (member.rule, member.age, member.signature));

@@ -57,6 +57,7 @@ impl Engine {
             (self.memory.world(Moment::Checkpoint), self.memory.scene_of(operator, Moment::Checkpoint));
         let episode =
             Episode { name: self.episodic.fresh_name(), facts, operator, outcome, note: note.map(Into::into) };
+        self.budget.note_episode(&episode);
         let episode = Arc::new(episode);
         self.episodic.store(Arc::clone(&episode));
         self.emit(level, |_| EventKind::EpisodeStored { episode: episode.name.to_string(), outcome });

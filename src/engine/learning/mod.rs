@@ -53,6 +53,11 @@ impl Engine {
 
     /// Adds a rule unless there is an equal one, and tells of it.
     pub(crate) fn learn(&mut self, rule: Rule, provenance: Provenance, level: Level) -> Option<RuleId> {
+        if rule.size() > self.environment.limits.largest_rule() {
+            let reason = "it would pass the rule-size limit".to_owned();
+            self.emit(level, |_| EventKind::NotLearned { rule: rule.name.to_string(), reason });
+            return None;
+        }
         let (None, digest) = self.equal_rule(&rule) else { return None };
         let id = self.add_learned(rule, digest, provenance);
         self.emit(level, |engine| engine.learned_event(id));
@@ -84,6 +89,7 @@ impl Engine {
     fn add_learned(&mut self, mut rule: Rule, digest: u64, provenance: Provenance) -> RuleId {
         rule.name = self.free_name(&rule, digest, provenance);
         rule.span = Span::NOWHERE;
+        self.budget.note_rule(&rule);
         let id = self.add_rule(rule, provenance);
         self.learning.learned.push(id);
         self.learning.learned_this_cycle += 1;
@@ -113,7 +119,7 @@ impl Engine {
 
     fn generalise(&self, trace: &Trace, conclusions: &[Conclusion]) -> Result<Chunk, Bar> {
         let (records, parent) = (&self.ledger.records, self.goals[trace.level as usize - 1].object);
-        generalise(Explanation {
+        let chunk = generalise(Explanation {
             trace,
             conclusions,
             parent,
@@ -121,7 +127,8 @@ impl Engine {
             ledger: &self.ledger,
             memory: &self.memory,
             settings: self.environment.settings(),
-        })
+        })?;
+        if chunk.rule.size() > self.environment.limits.largest_rule() { Err(Bar::TooLong) } else { Ok(chunk) }
     }
 
     /// The chunk as it is written and stored, with the bindings of the match that it stands for.

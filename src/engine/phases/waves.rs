@@ -14,6 +14,12 @@ enum Activity {
     Lasting,
 }
 
+impl super::GoalState {
+    fn queue(&self, activity: Activity) -> &[crate::matcher::MatchRef] {
+        if activity == Activity::Lasting { &self.lasting } else { &self.holding }
+    }
+}
+
 impl Engine {
     pub(super) fn run_phase(&mut self, applies: bool) -> Result<(), Stop> {
         let mut previous: Option<(Level, Activity)> = None;
@@ -89,6 +95,7 @@ impl Engine {
             // A chunk that is learned here may match here too, and then it joins the wave.
             loop {
                 let (first, learned) = (self.wave.members.len(), self.learning.learned.len());
+                self.make_room(|engine| engine.goals[level as usize].phases.queue(activity), true)?;
                 had_any |= self.enlist_level(level, activity, busy);
                 self.prepare_from(first, level)?;
                 if self.learning.learned.len() == learned {

@@ -51,6 +51,10 @@ impl State {
         self.is_settled = false;
     }
 
+    pub fn deferred_count(&self) -> usize {
+        self.deferred.len()
+    }
+
     pub fn note_new_rule(&mut self) {
         self.is_settled = false;
     }
@@ -118,6 +122,7 @@ impl Engine {
         if doing.is_empty() {
             return Ok(false);
         }
+        self.make_room(|engine| &engine.goals[level as usize].select.doing, true)?;
         self.begin_cycle()?;
         while let Some(matched) = self.goal(level).select.doing.pop() {
             self.enlist(matched, level, true);

@@ -105,6 +105,7 @@ impl Engine {
             self.ledger.retract(ended, &mut self.memory);
         }
         if !(retracts && oscillation.is_careful()) {
+            self.make_room(|engine| &engine.select.holding, false)?;
             while let Some(matched) = self.select.holding.pop() {
                 if self.matcher.is_ready(matched) {
                     self.enlist(matched, self.level_of(matched), false);
@@ -113,17 +114,19 @@ impl Engine {
         }
         self.wave.sort_from(0);
         let members = self.wave.members.len();
+        let mut outcome = Ok(());
         for member in 0..members {
             oscillation.state = oscillation.state.wrapping_add(self.wave.members[member].signature);
             self.fire_holding(member);
-            if self.memory.size() > self.environment.limits.facts {
+            if let Err(stop) = self.check_size() {
+                outcome = Err(stop);
                 self.select.holding.extend(self.wave.members[member + 1..].iter().map(|member| member.matched));
                 break;
             }
         }
         self.end_wave();
         self.sweep_unfounded();
-        self.check_size().map(|()| retracts || members > 0)
+        outcome.map(|()| retracts || members > 0)
     }
 
     #[inline]

@@ -240,6 +240,12 @@ impl WorkingMemory {
         self.objects.count() + self.elements.count()
     }
 
+    /// About how much memory it takes. The tables count double, since they are copied as they grow.
+    pub fn bytes(&self) -> usize {
+        let tables = 66 * self.in_long_slots.capacity() + 18 * self.keyed.capacity() + 60 * self.other_attributes.len();
+        (self.objects.bytes() + self.elements.bytes()) * 5 / 4 + tables
+    }
+
     pub fn now(&self) -> Tag {
         self.clock
     }

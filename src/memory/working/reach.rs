@@ -79,19 +79,24 @@ impl WorkingMemory {
     }
 
     fn rehome(&mut self, orphan: Place) {
-        if !self[orphan].alive {
+        if !self[orphan].alive || self[orphan].anchor.is_some() {
             return;
         }
         if self.links_to(orphan).next().is_none() {
             return self.destroy(orphan);
         }
-        let level = self[orphan].level;
-        let other_path = self.links_to(orphan).find(|&link| {
-            let source = self[link].object;
-            self[source].level == level && self.is_rooted(source)
-        });
-        if let Some(link) = other_path {
+        if let Some(link) = self.rooted_link_to(orphan) {
             self.objects[orphan].anchor = link;
+            return;
+        }
+        // An object that was just put in front of this one, as at the head of a list, has no anchor yet.
+        let through_newcomer = self.links_to(orphan).find_map(|link| {
+            let source = self[link].object;
+            let is_loose = self[source].level == self[orphan].level && !self[source].anchor.is_some();
+            Some((link, source, is_loose.then(|| self.rooted_link_to(source))??))
+        });
+        if let Some((link, source, its_link)) = through_newcomer {
+            (self.objects[source].anchor, self.objects[orphan].anchor) = (its_link, link);
             return;
         }
         let hanging = |link| self.target(link).filter(|&target| self[target].anchor == link);
@@ -100,6 +105,13 @@ impl WorkingMemory {
             self.reach.orphans.push(child);
         }
         self.reach.floating.push(orphan);
+    }
+
+    fn rooted_link_to(&self, object: Place) -> Option<ElementId> {
+        self.links_to(object).find(|&link| {
+            let source = self[link].object;
+            self[source].level == self[object].level && self.is_rooted(source)
+        })
     }
 
     fn is_rooted(&self, mut object: Place) -> bool {

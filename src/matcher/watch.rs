@@ -1,0 +1,111 @@
+//! Ending a pass that would take too much memory or time. What it leaves is unfinished, so matching never resumes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::network::{NodeId, RuleId};
+use super::tokens::State;
+use super::{Matcher, Pass};
+
+const STEPS_BETWEEN_LOOKS: u64 = 1 << 16;
+/// An interrupt waits this long, about a second, for a pass to end, since the agent can then go on afterwards.
+const STEPS_BEFORE_INTERRUPT: u64 = 1 << 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Overflow {
+    Matches,
+    Memory,
+    Work,
+    Interrupt,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Watch {
+    /// The tokens that this pass has tried to make.
+    pub steps: u64,
+    /// Why matching has stopped, and where it was.
+    pub overflow: Option<(Overflow, NodeId)>,
+    /// What the agent was last known to use, apart from the matcher.
+    other_bytes: usize,
+    interrupt: Option<Arc<AtomicBool>>,
+}
+
+impl Watch {
+    #[inline]
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+}
+
+impl State {
+    #[inline]
+    pub fn has_overflowed(&self) -> bool {
+        self.watch.overflow.is_some()
+    }
+
+    fn bytes(&self) -> usize {
+        let arenas = self.tokens.bytes() + self.rows.bytes() + self.values.bytes() + self.cells.bytes();
+        // Each match waits in the engine's queues too.
+        arenas + 2 * self.matches.bytes() + self.table.entries.bytes() * 3 / 2
+    }
+}
+
+impl Pass<'_, '_> {
+    /// Counts one step at a node, and says whether the pass may take it.
+    #[inline]
+    pub fn may_step(&mut self, node: NodeId) -> bool {
+        self.state.watch.steps += 1;
+        if self.state.watch.steps.is_multiple_of(STEPS_BETWEEN_LOOKS) {
+            self.look(node);
+        }
+        !self.state.has_overflowed()
+    }
+
+    #[cold]
+    fn look(&mut self, node: NodeId) {
+        let (watch, limits) = (&self.state.watch, self.context.limits);
+        if watch.steps > limits.work {
+            self.give_up(Overflow::Work, node);
+        } else if watch.other_bytes + self.state.bytes() > limits.memory {
+            self.give_up(Overflow::Memory, node);
+        } else if watch.steps >= STEPS_BEFORE_INTERRUPT && watch.is_interrupted() {
+            self.give_up(Overflow::Interrupt, node);
+        }
+    }
+
+    #[cold]
+    pub fn give_up(&mut self, cause: Overflow, node: NodeId) {
+        self.state.watch.overflow.get_or_insert((cause, node));
+    }
+}
+
+impl Matcher {
+    /// Why matching has stopped, if it has, and the rule to blame.
+    #[inline]
+    pub fn overflow(&self) -> Option<(Overflow, RuleId)> {
+        let (cause, last) = self.state.watch.overflow?;
+        Some((cause, self.culprit((cause == Overflow::Work).then_some(last))?))
+    }
+
+    /// A rule that has this node, or else the one with the most partial matches.
+    #[cold]
+    fn culprit(&self, wanted: Option<NodeId>) -> Option<RuleId> {
+        let blame = |node: NodeId| (Some(node) == wanted, self.state.nodes[node].count);
+        self.network.rules().max_by_key(|&rule| self.network.nodes_of(rule).into_iter().map(blame).max())
+    }
+
+    /// Takes note of what the rest of the agent uses, and returns the whole.
+    pub fn bytes_with(&mut self, other_bytes: usize) -> usize {
+        self.state.watch.other_bytes = other_bytes;
+        other_bytes + self.state.bytes()
+    }
+
+    pub fn interrupt_when(&mut self, flag: Arc<AtomicBool>) {
+        self.state.watch.interrupt = Some(flag);
+    }
+
+    #[inline]
+    pub fn is_interrupted(&self) -> bool {
+        self.state.watch.is_interrupted()
+    }
+}
