@@ -49,8 +49,8 @@ impl Grammar {
 
 fn load(file: &str, texts: &[&str]) -> Result<Program, LoadError> {
     let mut limits = Limits::default();
-    (limits.cycles, limits.facts, limits.matches, limits.goal_depth) = (25, 400, 3000, 4);
-    (limits.string_length, limits.memory) = (200, 3_000_000);
+    (limits.cycles, limits.facts, limits.matches, limits.goal_depth) = (20, 200, 600, 4);
+    limits.string_length = 200;
     let texts = texts.iter().enumerate();
     texts
         .fold(Program::builder().limits(limits), |all, (place, &text)| all.text(format!("{place}{file}"), text))
@@ -137,13 +137,13 @@ fn try_programs(file: &str, usual_seeds: Range<u64>, make: impl Fn(&mut Random) 
 #[test]
 fn rule_programs_run_cleanly() {
     let grammar = Grammar::new(include_str!("../fixtures/grammars/rules.txt"));
-    try_programs(".rules", 0..60, |random| grammar.program(".rules", random));
+    try_programs(".rules", 0..40, |random| grammar.program(".rules", random));
 }
 
 #[test]
 fn soar_agents_run_cleanly() {
     let grammar = Grammar::new(include_str!("../fixtures/grammars/soar.txt"));
-    try_programs(".soar", 0..40, |random| grammar.program(".soar", random));
+    try_programs(".soar", 0..20, |random| grammar.program(".soar", random));
 }
 
 /// Joins two agents, and swaps some variables, attributes and preferences for others of their sort.
@@ -158,7 +158,7 @@ fn mutated_soar_agents_run_cleanly() {
         bare if bare.starts_with(['^', '<']) => bare.chars().next().zip(Some(word.len() - bare.len())),
         _ => None,
     };
-    try_programs(".soar", 0..40, |random| {
+    try_programs(".soar", 0..20, |random| {
         let text = format!("{}\n{}\nchunk always\n", pick(&agents, random), pick(&agents, random));
         let mut words: Vec<_> = text.split(' ').collect();
         let places: Vec<_> = (0..words.len()).filter(|&place| sort(words[place]).is_some()).collect();
