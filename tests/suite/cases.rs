@@ -55,7 +55,7 @@ impl Case {
         self.wants("err").for_each(|text| expect(errors.contains(text), format!("no {text:?} in\n{errors}")));
 
         let folder = tempfile::tempdir().unwrap();
-        let saved = folder.path().join("learned.rules");
+        let saved = folder.path().join(self.path.file_name().unwrap());
         let result = self.json(&["--save-learned", saved.to_str().unwrap()]);
         let learned: Vec<&str> =
             result["learned"].as_array().unwrap().iter().map(|rule| rule.as_str().unwrap()).collect();
@@ -78,7 +78,8 @@ impl Case {
 
 fn check_folder(folder: &Path) {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rules")).collect();
+    let paths: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|ending| ending == "rules" || ending == "soar")).collect();
     assert!(!paths.is_empty());
     let faults: Vec<_> = paths
         .into_iter()

@@ -65,6 +65,9 @@ impl Draft<'_> {
                 self.rule.actions.push(action);
             }
         }
+        if !settings.semantics.keys_objects && changes_a_stray_object(&self.rule.actions) {
+            return Err(Bar::LocalObject);
+        }
         self.drop_unused_computations();
         if !settings.learning.tidies {
             self.rule.actions = super::verbatim::links_first(std::mem::take(&mut self.rule.actions));
@@ -121,4 +124,18 @@ impl Draft<'_> {
             }
         }
     }
+}
+
+/// Whether the actions change a new object that they link to nothing, as when a result only removes a link to a local one.
+fn changes_a_stray_object(actions: &[Action]) -> bool {
+    let (mut changed, mut linked) = (FxHashSet::default(), FxHashSet::default());
+    for action in actions {
+        let (objects, values) = action.parts();
+        changed.extend(objects.into_iter().filter_map(|object| object.variable()));
+        if !matches!(action.kind, ActionKind::Remove { .. }) {
+            linked.extend(values.into_iter().filter_map(|value| value.as_term()?.variable()));
+        }
+    }
+    let made = actions.iter().filter(|action| matches!(action.kind, ActionKind::Create { .. }));
+    made.filter_map(Action::binds).any(|object| changed.contains(&object) && !linked.contains(&object))
 }

@@ -110,7 +110,7 @@ saved_enum!(Policy as PolicyForm { Proportional, Boltzmann, EpsilonGreedy, First
 // A new limit needs `#[serde(default = "…")]`, naming a function that gives its default.
 saved_struct!(Limits as LimitsForm {
     file_size: usize, nesting: usize, function_depth: usize, goal_depth: usize, facts: usize, matches: usize,
-    string_length: usize, cycles: u64, decisions: u64,
+    string_length: usize, cycles: u64, decisions: u64, rule_size: usize, memory: usize, work: u64,
 });
 
 // The four words of xoshiro256++, which the generator shows only to serde.
