@@ -40,7 +40,7 @@ impl Budget {
 
     pub fn note_episode(&mut self, episode: &Episode) {
         let objects = episode.facts.objects.iter().chain(&episode.operator.objects);
-        self.keep(600 + objects.map(|object| 100 + 70 * object.slots.len()).sum::<usize>());
+        self.keep(800 + objects.map(|object| 130 + 80 * object.slots.len()).sum::<usize>());
     }
 
     fn keep(&mut self, bytes: usize) {
