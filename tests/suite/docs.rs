@@ -41,8 +41,8 @@ fn blocks(page: &str) -> Vec<Block> {
 
 fn fits(shown: &str, actual: &str) -> bool {
     let tidy = |text: &str| text.trim_end().lines().flat_map(|line| ["\n", line.trim_end()]).collect::<String>();
-    let (shown, actual) = (tidy(shown).replace("\n...", "..."), tidy(actual));
-    let mut pieces = shown.split("...").collect::<Vec<_>>().into_iter();
+    let (shown, actual) = (tidy(shown).replace("\n...", "\0").replace("...", "\0"), tidy(actual));
+    let mut pieces = shown.split('\0');
     let (rest, last) = (pieces.next().and_then(|first| actual.strip_prefix(first)), pieces.next_back());
     let rest = rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)));
     rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
