@@ -35,7 +35,7 @@ impl Agent {
     /// Writes the whole agent to a file, atomically. Subscribers and the interrupt flag are not saved.
     ///
     /// # Errors
-    /// If the file cannot be written, or the run has passed its limit on matches.
+    /// If the file cannot be written, or the run was stopped halfway through matching a rule.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         self.to_saved()?.write(path)
     }
@@ -52,7 +52,7 @@ impl Agent {
     /// What [`Agent::save`] would write.
     ///
     /// # Errors
-    /// If the run has passed its limit on matches.
+    /// If the run was stopped halfway through matching a rule, as at its limit on matches.
     pub fn to_saved(&self) -> Result<SavedAgent, SaveError> {
         let text = file::with_deep_stack(|| file::wrap(&AgentForm::of(&self.engine)?)).map_err(SaveError::saving)?;
         Ok(SavedAgent { text, path: None, functions: Vec::new() })
@@ -141,7 +141,8 @@ impl SavedAgent {
 
 impl AgentForm {
     fn of(engine: &Engine) -> Result<Self, SaveFault> {
-        let overflow = || SaveFault::Limit("its run has passed the matches limit, and cannot go on".to_owned());
+        let overflow =
+            || SaveFault::Limit("it was stopped halfway through matching a rule, and cannot go on".to_owned());
         let mut engine = engine.clone();
         let state = engine.save().ok_or_else(overflow)?;
         let (vocabulary, symbols) = (&*engine.environment.vocabulary, &engine.environment.symbols);

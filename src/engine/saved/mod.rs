@@ -14,6 +14,7 @@ use super::goals::Goal;
 use super::{Counts, Engine, Impasse, Outbox, Provenance, phases, select};
 use crate::arena::Handle;
 use crate::matcher::RuleId;
+use crate::memory::episodic::EpisodicMemory;
 use crate::memory::semantic::{FrameForm, SemanticMemory};
 use crate::memory::working::{Level, MemoryForm, WorkingMemory};
 use crate::program::saved::{Form, Names, Restored, Saved, ensure, restore, save_all};
@@ -81,7 +82,7 @@ struct OutputForm {
 
 impl Engine {
     /// Brings the matcher up to date first, so call it on a clone.
-    /// `None` if matching has stopped at its limit, so that there is no telling what has fired.
+    /// `None` if matching has stopped halfway, so that there is no telling what has fired.
     pub fn save(&mut self) -> Option<EngineForm> {
         if self.memory.has_changes() {
             self.select.note_new_rule();
@@ -158,7 +159,10 @@ impl Engine {
         let (ledger, firings) = Ledger::restore(form.support, (&mut memory, &tags), setting, names)?;
         (self.memory, self.ledger) = (memory, ledger);
 
+        // This matches at once what the run matched bit by bit.
+        let work = std::mem::replace(&mut self.environment.limits.work, u64::MAX);
         let mut restorer = Restorer::new(self, names, tags, firings)?;
+        restorer.engine.environment.limits.work = work;
         restorer.engine.goals = form.goals.into_iter().map(|goal| goal.restore(&restorer)).collect::<Restored<_>>()?;
         restorer.mark(form.fired)?;
         match (form.cycle, restorer.engine.cycle_kind()) {
@@ -174,7 +178,15 @@ impl Engine {
         self.learning.retired = restore(form.learning.retired, names)?;
         let OutputForm { lines, unfinished_line, reports, lines_before_reports: report_places } = form.output;
         self.outbox = Outbox { lines, unfinished_line, reports: restore(reports, names)?, report_places, events: None };
+        self.note_restored();
         Ok(())
+    }
+
+    /// What the agent has learned and stored still counts towards its limit on memory.
+    fn note_restored(&mut self) {
+        self.learning.learned.iter().for_each(|&rule| self.budget.note_rule(&self.rules[rule].source));
+        let stored = self.episodic.episodes().filter(|episode| EpisodicMemory::is_made_up(&episode.name));
+        stored.for_each(|episode| self.budget.note_episode(episode));
     }
 
     /// Memory must be empty meanwhile, so that a removed rule is never matched against it.

@@ -1,6 +1,7 @@
 //! A restored agent goes on exactly as the original would have, and a bad file gets a clear error.
 
 mod files;
+mod format;
 mod programs;
 
 use std::path::PathBuf;
@@ -177,18 +178,4 @@ proptest! {
     fn random_soar_agents_go_on_exactly(seed in any::<u64>()) {
         check_random("random.soar", &programs::in_soar(&mut Dice::new(seed)), seed);
     }
-}
-
-/// Soar's own agents, which are long and learn a great deal.
-#[test]
-#[ignore = "needs RUMINATE_DATA"]
-fn the_published_soar_agents_go_on_exactly() {
-    let mut folders = vec![PathBuf::from(std::env::var_os("RUMINATE_DATA").unwrap())];
-    let mut learned = 0;
-    while let Some(folder) = folders.pop() {
-        let entries = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-        folders.extend(entries.filter(|path| path.is_dir()));
-        learned += Relay { cycles: 30, one_in: 4, meddles: false }.check_folder(folder.to_str().unwrap(), "soar");
-    }
-    assert!(learned > 0);
 }

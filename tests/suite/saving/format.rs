@@ -1,0 +1,68 @@
+//! The format, by a file of each language that this version of it was first written with.
+
+use ruminate::{Agent, SavedAgent};
+use serde_json::Value;
+
+use super::files::ending;
+use crate::matching::generate::Dice;
+use crate::support::in_repository;
+
+/// A file with a right checksum, as another program might write it.
+fn edited(saved: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let mut file: Value = serde_json::from_slice(saved).unwrap();
+    edit(&mut file["agent"]);
+    file["checksum"] = crc32fast::hash(file["agent"].to_string().as_bytes()).into();
+    file.to_string().into_bytes()
+}
+
+/// These files must never be written again: they stand for the ones that users have.
+#[test]
+fn files_of_format_1_still_open() {
+    for language in ["rules", "soar"] {
+        let agent = Agent::restore(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        insta::assert_snapshot!(format!("format_1_{language}"), ending(agent));
+    }
+}
+
+#[test]
+fn a_release_that_signs_matches_otherwise_goes_on_the_same() {
+    let saved = std::fs::read(in_repository("tests/fixtures/saved-format-1-rules.json")).unwrap();
+    let resigned = edited(&saved, |agent| {
+        let flip = |signature: &mut Value| *signature = (!signature.as_u64().unwrap()).into();
+        let state = &mut agent["state"];
+        state["fired"]["matches"].as_array_mut().unwrap().iter_mut().for_each(|fired| flip(&mut fired[1]));
+        state["support"]["firings"].as_array_mut().unwrap().iter_mut().for_each(|it| flip(&mut it["signature"]));
+        state["cycle"]["rules"]["goals"][0]["selected"]["reasons"].as_array_mut().unwrap().iter_mut().for_each(flip);
+    });
+    let [before, after] =
+        [saved, resigned].map(|bytes| SavedAgent::from_reader(&bytes[..]).unwrap().restore().unwrap());
+    assert_eq!(ending(before), ending(after));
+}
+
+fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| numbers(item, found)),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(name, _)| !name.ends_with("span")).for_each(|(_, item)| numbers(item, found));
+        }
+        Value::Number(_) => found.push(value),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_reference_to_nothing_is_an_error_even_with_a_right_checksum() {
+    let mut dice = Dice::new(1);
+    for language in ["rules", "soar"] {
+        let saved = std::fs::read(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        let is_refused = |_: &u32| {
+            let bytes = edited(&saved, |agent| {
+                let mut found = Vec::new();
+                numbers(&mut agent["state"], &mut found);
+                *found.swap_remove(dice.below(found.len())) = 1_000_000.into();
+            });
+            SavedAgent::from_reader(&bytes[..]).unwrap().restore().is_err()
+        };
+        assert!((0..super::cases() * 2).filter(is_refused).count() > 5);
+    }
+}
