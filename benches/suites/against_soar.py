@@ -1,6 +1,8 @@
 """Soar's agents choose at random, so the engines take different paths: compare the cost of a firing over seeds."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from statistics import median
 
 from benches.bench import Bench
@@ -8,7 +10,8 @@ from benches.case import Run, require
 from benches.suite import Row, Suite, Workload
 from benches.workloads.agents import AGENTS, FOLDER, SoarAgent
 
-SEEDS = range(1, 6)
+RUNS = 5
+SEEDS = range(1, 101)
 
 
 def arguments(bench: Bench, agent: SoarAgent, seed: int) -> list[str]:
@@ -19,9 +22,7 @@ def arguments(bench: Bench, agent: SoarAgent, seed: int) -> list[str]:
 
 
 def on_ruminate(bench: Bench, agent: SoarAgent, seed: int) -> Run:
-    run = bench.engines.ruminate(arguments(bench, agent, seed))
-    agent.check(run)
-    return run
+    return bench.engines.ruminate(arguments(bench, agent, seed))
 
 
 def on_soar(bench: Bench, agent: SoarAgent, seed: int) -> Run:
@@ -29,13 +30,20 @@ def on_soar(bench: Bench, agent: SoarAgent, seed: int) -> Run:
     if agent.success:
         # Listening costs Soar a call into Python for each line, so the answer comes from an untimed run.
         run = replace(run, output=bench.engines.peer("run_soar", [*arguments(bench, agent, seed), "--echo"]).output)
-    agent.check(run)
     return run
+
+
+def whole_runs(agent: SoarAgent, runs: Iterable[Run]) -> list[Run]:
+    whole = list(islice((run for run in runs if not agent.gave_up(run)), RUNS))
+    require(len(whole) == RUNS, f"only {len(whole)} seeds gave a whole run")
+    for run in whole:
+        agent.check(run)
+    return whole
 
 
 def compare(agent: SoarAgent) -> Workload:
     def measure(bench: Bench) -> Row:
-        sides = [[engine(bench, agent, seed) for seed in SEEDS] for engine in (on_ruminate, on_soar)]
+        sides = [whole_runs(agent, (on(bench, agent, seed) for seed in SEEDS)) for on in (on_ruminate, on_soar)]
         ours, theirs = (median(run.microseconds_a_firing for run in runs) for runs in sides)
         peaks = (median(run.peak_megabytes for run in runs) for runs in sides)
         return Row([ours, theirs, f"{theirs / ours:.2f}×", *peaks], speed=theirs / ours)

@@ -14,6 +14,11 @@ class SoarAgent:
     name: str
     decisions: int | None = None
     success: str | None = None
+    # What it writes when it stops early on a path that fails on Soar too.
+    known_failure: str | None = None
+
+    def gave_up(self, run: Run) -> bool:
+        return self.known_failure is not None and self.known_failure in "".join(run.output[-3:])
 
     def check(self, run: Run) -> None:
         if self.success:
@@ -26,7 +31,7 @@ class SoarAgent:
 AGENTS = [
     SoarAgent("wait", decisions=1_000_000),
     SoarAgent("arithmetic", success="Finished"),
-    SoarAgent("arithmetic_learning", success="Finished"),
+    SoarAgent("arithmetic_learning", success="Finished", known_failure="Results Incorrect"),
     SoarAgent("FactorizationStressTest", success="Finished"),
     SoarAgent("FactorizationStressTest_learning", success="Finished"),
     SoarAgent("water-jug-lookahead", decisions=10_000),
