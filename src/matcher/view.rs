@@ -223,6 +223,9 @@ impl Pass<'_, '_> {
 
     fn offer_row(&mut self, view: NodeId, object: Place, row: &[ElementId]) {
         let stored = self.state.rows.reuse();
+        if row.len() > self.state.rows[stored].capacity() {
+            self.note_wide_row(view, row.len());
+        }
         self.state.rows[stored].clear();
         row.iter().for_each(|&element| self.state.rows[stored].push(element));
         let Some(token) = self.offer(view, TokenId::NONE, Content::Row, stored.0) else {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::network::{NodeId, RuleId};
 use super::tokens::State;
 use super::{Matcher, Pass};
+use crate::memory::working::ElementId;
 
 const STEPS_BETWEEN_LOOKS: u64 = 1 << 16;
 /// An interrupt waits this long, about a second, for a pass to end, since the agent can then go on afterwards.
@@ -27,6 +28,8 @@ pub(super) struct Watch {
     pub overflow: Option<(Overflow, NodeId)>,
     /// What the agent was last known to use, apart from the matcher.
     other_bytes: usize,
+    /// What the rows that are too wide to lie in their arena take beside it.
+    row_bytes: usize,
     interrupt: Option<Arc<AtomicBool>>,
 }
 
@@ -46,7 +49,7 @@ impl State {
     fn bytes(&self) -> usize {
         let arenas = self.tokens.bytes() + self.rows.bytes() + self.values.bytes() + self.cells.bytes();
         // Each match waits in the engine's queues too.
-        arenas + 2 * self.matches.bytes() + self.table.entries.bytes() * 3 / 2
+        arenas + self.watch.row_bytes + 2 * self.matches.bytes() + self.table.entries.bytes() * 3 / 2
     }
 }
 
@@ -59,6 +62,12 @@ impl Pass<'_, '_> {
             self.look(node);
         }
         !self.state.has_overflowed()
+    }
+
+    /// Wide rows can fill memory in few steps, so each is a reason to look.
+    pub fn note_wide_row(&mut self, view: NodeId, width: usize) {
+        self.state.watch.row_bytes += width.next_power_of_two() * size_of::<ElementId>();
+        self.look(view);
     }
 
     #[cold]

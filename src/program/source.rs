@@ -40,7 +40,6 @@ impl Sources {
         FileId(self.files.len() as u32)
     }
 
-    #[cfg(feature = "experiment")]
     pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().map(|file| &**file)
     }

@@ -9,7 +9,9 @@ use std::path::PathBuf;
 
 pub(crate) use decode::clean;
 pub(crate) use read::read;
-pub(crate) use write::{check_distinct, check_writable, create, is_stream, write};
+pub(crate) use write::write;
+#[cfg(feature = "experiment")]
+pub(crate) use write::{check_distinct, check_writable, create, is_stream};
 
 /// Where a piece of source text comes from.
 #[derive(Clone, Debug)]

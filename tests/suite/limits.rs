@@ -53,6 +53,8 @@ fn whatever_piles_up_counts_as_memory() {
     refused(&endless(r#"set ?c { name: "n{?n}" }"#));
     refused(&endless(r#"learn rule "r{?n}" { when c { m: ?n } then halt }"#));
     refused(&endless("set ?c { list: { n: ?n } } add d { n: ?n }"));
+    let columns: String = (0..40).map(|column| format!("n: ?a{column}, ")).collect();
+    refused(&format!("facts {{ c {{ n: [0, 1] }} }} rule go {{ when c {{ {columns} }} then halt }}"));
     refused(&triples("then suggest d { a: ?a, b: ?b, c: ?c }"));
     refused(
         "facts { c { n: 0 } } rule offer { when c { n: ?n } then suggest up { n: ?n } }
