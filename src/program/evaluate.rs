@@ -231,7 +231,7 @@ impl Context<'_> {
                 if calls.depth >= function_depth {
                     return Err(self.exceed(format!("`{name}` passed the function-depth limit of {function_depth}")));
                 }
-                if calls.total > work / 10 {
+                if calls.total > work / 5 {
                     return Err(self.exceed(format!("`{name}` passed the work limit of {work} steps")));
                 }
                 calls.depth += 1;

@@ -21,7 +21,7 @@ pub struct Limits {
     /// Bytes that a run keeps, by the engine's own estimate: facts, matches, strings, learned rules, episodes, and output
     /// that has not been taken.
     pub memory: usize,
-    /// Steps in matching one set of changes, or in evaluating one expression. A call of a function counts as ten.
+    /// Steps in matching one set of changes, or in evaluating one expression. A call of a function counts as five.
     pub work: u64,
     /// Bytes in one string.
     pub string_length: usize,
@@ -49,7 +49,7 @@ impl Default for Limits {
             facts: 8_000_000,
             matches: 8_000_000,
             memory: 1_400_000_000,
-            work: 500_000_000,
+            work: 250_000_000,
             string_length: 16 << 20,
             cycles: 25_000_000,
             decisions: u64::MAX,
