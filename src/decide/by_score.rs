@@ -48,7 +48,15 @@ fn drop_dismissed(field: &mut Field<'_>, standing: &mut Standing) {
     field.keep_some(Stance::Dismiss, |_, entry| !entry.has(Stance::Dismiss));
 }
 
-fn keep_highest_score(field: &mut Field<'_>) {
+/// The total for each operator that is suggested, the oldest first.
+pub(crate) fn scores(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> Vec<(Value, Value)> {
+    let field = Field::new(state, ledger, memory);
+    let totals = totals(&field).into_iter().flatten().chain(std::iter::repeat(Value::Int(0)));
+    field.entries.iter().map(|entry| entry.operator).zip(totals).collect()
+}
+
+/// By place in the field. `None` if no remaining operator has a score.
+fn totals(field: &Field<'_>) -> Option<Vec<Value>> {
     let mut terms: Vec<_> = field
         .said
         .iter()
@@ -56,13 +64,18 @@ fn keep_highest_score(field: &mut Field<'_>) {
         .copied()
         .collect();
     if terms.is_empty() {
-        return;
+        return None;
     }
     terms.sort_unstable_by_key(|&(_, place)| place);
     let mut scores = vec![Value::Int(0); field.entries.len()];
     for terms in terms.chunk_by(|left, right| left.1 == right.1) {
         scores[terms[0].1] = total_score(terms.iter().map(|&(term, _)| term));
     }
+    Some(scores)
+}
+
+fn keep_highest_score(field: &mut Field<'_>) {
+    let Some(scores) = totals(field) else { return };
     let highest = field.remaining().map(|(place, _)| scores[place]).max_by(by_size);
     field.keep(Stance::Score, |place, _| Some(scores[place]) == highest);
 }
@@ -75,7 +88,7 @@ fn by_size(left: &Value, right: &Value) -> Ordering {
 ///
 /// A learned rule repeats a term of the rule that it came from. So its terms count only while that rule gives none, and
 /// a term that two such rules both give counts once.
-pub(crate) fn total_score<'a>(terms: impl Iterator<Item = &'a Preference>) -> Value {
+fn total_score<'a>(terms: impl Iterator<Item = &'a Preference>) -> Value {
     let terms: SmallVec<[(Value, &Preference); 16]> =
         terms.filter_map(|term| Some((term.referent.as_ref()?.value()?, term))).collect();
     let times_given =

@@ -3,13 +3,16 @@
 mod by_indifference;
 mod by_score;
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
 pub(crate) use by_indifference::{
     decide as decide_by_indifference, draw as draw_indifferently, reasons as reasons_for_choice,
 };
-pub(crate) use by_score::{Standing, decide as decide_by_score, total_score};
+pub(crate) use by_score::{Standing, decide as decide_by_score, scores};
 
+use crate::arena::mix;
 use crate::memory::working::{Attribute, ElementId, Place, WorkingMemory};
 use crate::program::Stance;
 use crate::support::{Ledger, Preference, PreferenceId, Subject};
@@ -60,6 +63,11 @@ fn suggestions(state: Place, memory: &WorkingMemory) -> impl Iterator<Item = Ele
     memory.slot(state, Attribute::of(Symbol::SUGGESTED))
 }
 
+fn with_digest(index: &[(u64, usize)], digest: u64) -> &[(u64, usize)] {
+    let rest = &index[index.partition_point(|&(other, _)| other < digest)..];
+    &rest[..rest.partition_point(|&(other, _)| other == digest)]
+}
+
 /// One operator, and what has been said about it.
 #[derive(Clone, Debug)]
 struct Entry {
@@ -82,6 +90,8 @@ struct Field<'a> {
     said: SmallVec<[(&'a Preference, usize); 16]>,
     /// Sorted, for finding an operator in a large field.
     by_digest: Vec<(u64, usize)>,
+    /// The same by each attribute and value, made when an operator is first given by description.
+    by_slot: OnceCell<Vec<(u64, usize)>>,
     decisive: SmallVec<[Stance; 8]>,
     memory: &'a WorkingMemory,
 }
@@ -93,8 +103,14 @@ impl<'a> Field<'a> {
         let entry = |element| Entry { element, operator: memory[element].value, stances: 0, remains: true };
         let mut entries: SmallVec<[Entry; 8]> = suggestions(state, memory).map(entry).collect();
         entries.sort_unstable_by_key(|entry| memory[entry.element].tag);
-        let mut field =
-            Self { entries, said: SmallVec::new(), by_digest: Vec::new(), decisive: SmallVec::new(), memory };
+        let mut field = Self {
+            entries,
+            said: SmallVec::new(),
+            by_digest: Vec::new(),
+            by_slot: OnceCell::new(),
+            decisive: SmallVec::new(),
+            memory,
+        };
         if field.entries.len() > Self::SMALL {
             field.by_digest =
                 field.entries.iter().enumerate().map(|(place, entry)| (entry.operator.digest(), place)).collect();
@@ -111,18 +127,36 @@ impl<'a> Field<'a> {
 
     fn places(&self, subject: &Subject) -> SmallVec<[usize; 4]> {
         let covered = |&place: &usize| subject.covers(self.entries[place].operator, self.memory);
-        match subject.value().filter(|_| !self.by_digest.is_empty()) {
-            Some(operator) => {
-                let start = self.by_digest.partition_point(|&(digest, _)| digest < operator.digest());
-                self.by_digest[start..]
-                    .iter()
-                    .take_while(|&&(digest, _)| digest == operator.digest())
-                    .map(|&(_, place)| place)
-                    .filter(covered)
-                    .collect()
+        let narrowed = match subject {
+            _ if self.by_digest.is_empty() => None,
+            Subject::Value(operator) => Some(with_digest(&self.by_digest, operator.digest())),
+            Subject::Described(description) => {
+                let with_slot = |&(attribute, value): &(Value, Value)| {
+                    with_digest(
+                        self.by_slot.get_or_init(|| self.index_slots()),
+                        mix(attribute.digest(), value.digest()),
+                    )
+                };
+                description.slots.iter().map(with_slot).min_by_key(|found| found.len())
             }
+        };
+        match narrowed {
+            Some(found) => found.iter().map(|&(_, place)| place).filter(covered).collect(),
             None => (0..self.entries.len()).filter(covered).collect(),
         }
+    }
+
+    fn index_slots(&self) -> Vec<(u64, usize)> {
+        let (memory, mut index) = (self.memory, Vec::new());
+        for (place, entry) in self.entries.iter().enumerate() {
+            for element in memory.place(entry.operator).into_iter().flat_map(|operator| memory.elements_of(operator)) {
+                let attribute = memory.attribute_value(memory[element].attribute);
+                index.push((mix(attribute.digest(), memory[element].value.digest()), place));
+            }
+        }
+        index.sort_unstable();
+        index.dedup();
+        index
     }
 
     fn remaining(&self) -> impl Iterator<Item = (usize, &Entry)> {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::Pass;
+use super::exact::ExactSum;
 use super::network::NodeId;
 use super::step::GateKind;
 use super::tokens::{Content, State, TokenId, ValueId};
@@ -33,8 +34,10 @@ pub(super) struct Cell {
 pub(super) struct Numbers {
     bag: BTreeMap<Number, u32>,
     floats: u32,
-    /// Lets a sum of integers skip the bag.
+    /// These let a sum skip the bag, unless it has floats so huge that adding them could overflow.
     sum_of_ints: i128,
+    sum_of_floats: ExactSum,
+    huge_floats: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +71,13 @@ impl Numbers {
     pub fn change(&mut self, number: Value, by: i32) {
         match number {
             Value::Int(int) => self.sum_of_ints += i128::from(int) * i128::from(by),
-            _ => self.floats = self.floats.wrapping_add_signed(by),
+            _ => {
+                self.floats = self.floats.wrapping_add_signed(by);
+                match number.as_float().filter(|float| float.abs() < ExactSum::LIMIT) {
+                    Some(float) => self.sum_of_floats.add(float * f64::from(by)),
+                    None => self.huge_floats = self.huge_floats.wrapping_add_signed(by),
+                }
+            }
         }
         let times = self.bag.entry(Number(number)).or_default();
         *times = times.wrapping_add_signed(by);
@@ -80,6 +89,11 @@ impl Numbers {
     fn sum(&self) -> Result<Value, Overflow> {
         match self.floats {
             0 => i64::try_from(self.sum_of_ints).ok().map(Value::Int),
+            _ if self.huge_floats == 0 => {
+                let mut sum = self.sum_of_floats.clone();
+                sum.add(self.sum_of_ints as f64);
+                Some(Value::Float(sum.rounded()))
+            }
             _ => sum_ascending(self.bag.iter().map(|(number, &times)| (number.0, times))),
         }
         .ok_or(Overflow)

@@ -18,6 +18,7 @@
 //! [`Network`] is what the rules compile to, and is shared between agents. Everything else here is one agent's state.
 
 mod build;
+mod exact;
 mod extreme;
 mod fault;
 mod gate;

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::{Bar, Premise, RecordId, Records};
 use crate::arena::Handle;
 use crate::memory::working::{Level, WorkingMemory};
-use crate::program::{Condition, ConditionKind, Persistence, Rule, Term};
+use crate::program::{Condition, Persistence, Rule, Term};
 use crate::value::Value;
 
 /// A place among a step's premises, or among its rule's conditions.
@@ -108,12 +108,8 @@ impl Trace {
         ground
     }
 
-    /// Whether the trace has a local group of this sort.
-    pub fn local_conditions<'a>(&self, records: &'a Records) -> impl Iterator<Item = (&'a Condition, bool)> {
-        self.local_groups.iter().filter_map(|cited| {
-            let group = &records[self.steps[cited.step]].rule.as_ref()?.conditions[cited.place];
-            Some((group, matches!(group.kind, ConditionKind::Not(_))))
-        })
+    pub fn group<'a>(&self, cited: Cited, records: &'a Records) -> Option<&'a Condition> {
+        records[self.steps[cited.step]].rule.as_ref().map(|rule| &rule.conditions[cited.place])
     }
 
     /// Whether a group looks at an object of this level, of a deeper one, or one that has gone.

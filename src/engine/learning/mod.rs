@@ -4,6 +4,7 @@ mod episodes;
 mod justify;
 mod parts;
 pub(super) mod repeats;
+mod restate;
 mod results;
 
 use std::sync::Arc;

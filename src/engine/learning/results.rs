@@ -17,7 +17,7 @@ use crate::learn::subgoal::Conclusion;
 use crate::matcher::{Mark, MatchRef, RuleId, search};
 use crate::memory::working::{Attribute, ElementId, Level};
 use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Term};
-use crate::support::{Bar, Claim, FiringId, RecordId, Trace};
+use crate::support::{Bar, Cited, Claim, FiringId, RecordId, Trace};
 use crate::value::{Symbol, Value};
 
 /// What came of one result at one level.
@@ -179,6 +179,13 @@ impl Engine {
     fn trace_with_impasse(&mut self, record: RecordId, subgoal: Level) -> (Trace, RecordId) {
         let mut trace = Trace::new(subgoal);
         trace.add(record, &self.ledger.records, &self.memory);
+        // A held result may come before the rest of the subgoal has had its say, so only a lasting one needs its rivals.
+        if trace.bar.is_none()
+            && self.restate_absences(&trace) | (self.ledger.records[record].lasts && self.count_rivals(&trace))
+        {
+            trace = Trace::new(subgoal);
+            trace.add(record, &self.ledger.records, &self.memory);
+        }
         let (role, parent) = match self.goal(subgoal).impasse {
             Some(Impasse::Unfinished) => (Symbol::DOING, self.state(subgoal - 1)),
             Some(Impasse::Stuck) => (Symbol::IS_STUCK, self.state(subgoal - 1)),
@@ -242,9 +249,9 @@ impl Engine {
     /// Why a rule made from this trace could conclude what its steps would not.
     fn obstacle(&mut self, trace: &Trace) -> Option<Bar> {
         let records = &self.ledger.records;
-        let local = trace.local_conditions(records).find_map(|(group, is_negation)| match is_negation {
-            true => (!self.is_own_guard(group, trace)).then_some(Bar::LocalAbsence),
-            false => Some(Bar::LocalAggregate),
+        let local = trace.local_groups.iter().find_map(|&cited| match trace.group(cited, records)?.kind {
+            ConditionKind::Not(_) => (!self.is_own_guard(cited, trace)).then_some(Bar::LocalAbsence),
+            _ => Some(Bar::LocalAggregate),
         });
         let is_stale = trace
             .grounds
@@ -260,8 +267,11 @@ impl Engine {
 
     /// Whether only the trace's own lasting steps could supply what this negation denies. It then merely keeps a step
     /// from being taken twice, and would hold again at the same point of the same steps.
-    fn is_own_guard(&self, negation: &Condition, trace: &Trace) -> bool {
-        let ConditionKind::Not(conditions) = &negation.kind else { return false };
+    pub(super) fn is_own_guard(&self, negation: Cited, trace: &Trace) -> bool {
+        let Some(ConditionKind::Not(conditions)) = trace.group(negation, &self.ledger.records).map(|group| &group.kind)
+        else {
+            return false;
+        };
         let steps = trace
             .steps
             .iter()
@@ -271,19 +281,24 @@ impl Engine {
             .filter(|rule| written(rule).next().is_some())
             .map(|rule| &**rule.origins.first().unwrap_or(&rule.name))
             .collect();
-        let Some([_, attribute, _]) = conditions.iter().find_map(Condition::as_element) else { return false };
-        let writers = [attribute.symbol(), None]
-            .into_iter()
-            .filter_map(|attribute| self.rules.local_writers.get(&attribute))
-            .flatten();
-        let is_plain = attribute.symbol().is_some_and(|attribute| !attribute.is_hidden());
-        is_plain
-            && writers
-                .filter(|&&writer| self.rules.contains(writer))
-                .all(|&writer| taken.contains(&*self.rules[writer].rule.name))
+        let is_own = |condition: &Condition| {
+            let attribute = condition.as_element().and_then(|[_, attribute, _]| attribute.symbol());
+            let writers =
+                [attribute, None].into_iter().filter_map(|attribute| self.rules.local_writers.get(&attribute));
+            attribute.is_some_and(|attribute| !attribute.is_hidden())
+                && writers
+                    .flatten()
+                    .filter(|&&writer| self.rules.contains(writer))
+                    .all(|&writer| taken.contains(&*self.rules[writer].rule.name))
+        };
+        let bindings = &self.ledger.records[trace.steps[negation.step]].bindings;
+        conditions
+            .iter()
+            .filter(|condition| Trace::looks_inside(condition, bindings, trace.level, &self.memory))
+            .all(is_own)
     }
 
-    fn holds_now(&mut self, conditions: &[Condition], bindings: &[Value]) -> bool {
+    pub(super) fn holds_now(&mut self, conditions: &[Condition], bindings: &[Value]) -> bool {
         search(conditions, bindings, &self.memory, &mut self.environment.context(&self.memory), &mut |_, _| {
             ControlFlow::Break(())
         })

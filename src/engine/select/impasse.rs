@@ -171,7 +171,11 @@ impl Engine {
         if tests.within_stuck && self.goal(level).impasse != Some(Impasse::Stuck) && self.try_stuck_subgoal(level)? {
             return Ok(());
         }
-        Err(if level == 0 { Stop::Quiet } else { self.unresolved(level - 1, "its subgoal has nothing left to do") })
+        Err(if level == 0 {
+            Stop::Quiet
+        } else {
+            self.unresolved(level - 1, "its subgoal is stuck, with nothing left to do")
+        })
     }
 
     /// Being stuck is an impasse only if a `within stuck` rule matches, so the subgoal is opened on trial.

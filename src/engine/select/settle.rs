@@ -2,14 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::arena::Handle;
 use crate::engine::firing::{Change, identify};
 use crate::engine::{Engine, EventKind, Stop};
 use crate::matcher::{Mark, MatchRef, RuleId, search};
 use crate::memory::working::{Attribute, ElementId, Level};
-use crate::program::{Condition, ConditionKind, Stance};
+use crate::program::{Condition, ConditionKind};
 use crate::support::{Backing, Bar, Claim, Firing, Grounds, Prover};
 use crate::value::{Symbol, Value};
 
@@ -233,27 +233,7 @@ impl Engine {
 
     /// The total for each operator that is suggested at a level.
     pub(crate) fn scores(&self, level: Level) -> Vec<(Value, Value)> {
-        let terms = self
-            .ledger
-            .preferences(level)
-            .map(|id| self.ledger.preference(id))
-            .filter(|term| term.stance == Stance::Score);
-        let mut by_operator = FxHashMap::<_, Vec<_>>::default();
-        terms.for_each(|term| by_operator.entry(term.operator.value()).or_default().push(term));
-        let mut suggestions: Vec<_> = self
-            .memory
-            .slot(self.state(level), Attribute::of(Symbol::SUGGESTED))
-            .map(|element| &self.memory[element])
-            .collect();
-        suggestions.sort_unstable_by_key(|suggestion| suggestion.tag);
-        let total = |operator: Value| {
-            let terms = [Some(operator), None].into_iter().filter_map(|key| by_operator.get(&key)).flatten();
-            (
-                operator,
-                crate::decide::total_score(terms.copied().filter(|term| term.operator.covers(operator, &self.memory))),
-            )
-        };
-        suggestions.into_iter().map(|suggestion| total(suggestion.value)).collect()
+        crate::decide::scores(self.state(level), &self.ledger, &self.memory)
     }
 
     fn post_score(&mut self, level: Level, operator: Value, total: Value) {

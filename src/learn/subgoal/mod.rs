@@ -85,12 +85,25 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
     draft.add_actions(&actions)?;
     if keeps_support {
         draft.keep_multiplicity();
+        draft.rule.priority = draft.priority_of(first.record);
         name_aggregates(&mut draft.rule.conditions, &mut draft.identities);
     }
     Ok(draft.finish())
 }
 
 impl Draft<'_> {
+    /// A priority that orders a lasting rule's matches has to order the chunk's too.
+    fn priority_of(&self, record: RecordId) -> Option<Expr> {
+        let Explanation { trace, records, .. } = self.explanation;
+        let origin = records[record].rule.as_ref().filter(|_| records[record].lasts)?;
+        let (mut priority, step) = (origin.priority.clone()?, trace.steps.get_index_of(&record)?);
+        priority.substitute(&mut |variable| self.identities.in_chunk(step, variable));
+        let mut inputs = Vec::new();
+        priority.each_variable(&mut |identity| inputs.push(identity));
+        let is_bound = |input: &_| self.rule.conditions.iter().flat_map(Condition::binds).any(|bound| bound == *input);
+        (!inputs.is_empty() && inputs.iter().all(is_bound)).then_some(priority)
+    }
+
     fn finish(mut self) -> Chunk {
         let mut numbers = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
         self.rule.substitute(&mut |identity| {
