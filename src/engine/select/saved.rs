@@ -14,6 +14,8 @@ use crate::memory::working::{Level, Tag};
 use crate::program::saved::{Form, Restored, Saved, ensure, restore};
 use crate::value::ObjectId;
 
+type Addition = ((RuleId, u64), Vec<(RuleId, u32)>);
+
 #[derive(Serialize, Deserialize)]
 pub(in crate::engine) struct SelectForm {
     goals: Vec<GoalForm>,
@@ -37,7 +39,7 @@ struct GoalForm {
     has_matched: bool,
     /// The firings that hold results above it.
     results: Vec<usize>,
-    additions: Form<Vec<((RuleId, u64), Vec<(RuleId, u32)>)>>,
+    additions: Form<Vec<Addition>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,6 +9,8 @@ use crate::arena::{Arena, Handle};
 use crate::program::saved::{Form, Names, Restored, Saved, ensure, is_default, restore, save_all, saved_enum};
 use crate::value::{ObjectId, Symbol, Symbols, Value};
 
+type RemovedForm = (Tag, Form<ObjectId>, Form<Value>, Form<Value>);
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct MemoryForm {
     clock: Tag,
@@ -25,7 +27,7 @@ pub(crate) struct MemoryForm {
     new_links: Vec<Tag>,
     /// The clock at the last decision, and what has gone since.
     checkpoint: Tag,
-    removed: Vec<(Tag, Form<ObjectId>, Form<Value>, Form<Value>)>,
+    removed: Vec<RemovedForm>,
     names_given: [u32; 26],
     decisions: u64,
 }

@@ -54,7 +54,9 @@ struct Graph {
 /// An error for each rule whose aggregate or `score of` depends on what the rule itself holds.
 pub(crate) fn check_recursion(rules: &[Rule], vocabulary: &Vocabulary) -> Vec<Diagnostic> {
     const MOST_ERRORS: usize = 10;
-    let rules: Vec<_> = rules.iter().filter(|rule| rule.persistence == Persistence::Holding).collect();
+    // A learned rule only repeats what its subgoal did, and has to load again, though it may seem to close a ring.
+    let counts = |rule: &&Rule| rule.persistence == Persistence::Holding && rule.origins.is_empty();
+    let rules: Vec<_> = rules.iter().filter(counts).collect();
     let mut aggregates = false;
     rules.iter().for_each(|rule| rule.walk_conditions(&mut |condition| aggregates |= is_aggregate(condition)));
     if !aggregates {
