@@ -1,9 +1,9 @@
 //! Reading an agent's state.
 
 use super::Agent;
-use crate::memory::working::{Attribute, Level, Place};
+use crate::memory::working::{Attribute, ElementId, Level, Place};
 use crate::program::Stance;
-use crate::value::{Fact, ObjectId};
+use crate::value::{Fact, ObjectId, Symbol, Value};
 
 /// A rule that an agent has learned.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Agent {
     /// Nested objects are copied whole. Where facts refer to each other in rings or long chains, the farthest are empty.
     pub fn facts(&self) -> Vec<Fact> {
         let (memory, symbols) = (&self.engine.memory, &self.engine.environment.symbols);
-        let fact = |element: crate::memory::working::ElementId| {
+        let fact = |element: ElementId| {
             let kind = memory.datum(memory.attribute_value(memory[element].attribute), symbols).to_string();
             Some(memory.fact(memory.place(memory[element].value)?, symbols).with_kind(kind))
         };
@@ -98,8 +98,8 @@ impl Agent {
         let (engine, state) = (&self.engine, self.engine.goals[level as usize].place());
         let (ledger, memory) = (&engine.ledger, &engine.memory);
         let name = |rule| engine.rules[rule].rule.name.to_string();
-        let operator = |(operator, score): (crate::value::Value, crate::value::Value)| {
-            let suggestion = memory.find(state, Attribute::of(crate::value::Symbol::SUGGESTED), operator);
+        let operator = |(operator, score): (Value, Value)| {
+            let suggestion = memory.find(state, Attribute::of(Symbol::SUGGESTED), operator);
             let mut suggested_by: Vec<_> =
                 suggestion.into_iter().flat_map(|element| ledger.holders(element)).map(|firing| firing.rule).collect();
             suggested_by.sort_unstable();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Agent;
+use crate::matcher::Work;
 use crate::program::Diagnostic;
 
 /// A join is pointed out if it makes at least this many partial matches, and this many for each that goes in.
@@ -48,7 +49,7 @@ impl Agent {
     /// What each rule has cost so far.
     pub fn profile(&self) -> Profile {
         let engine = &self.engine;
-        let cost = |(id, work): (_, crate::matcher::Work)| {
+        let cost = |(id, work): (_, Work)| {
             let (rule, firings) = (engine.rules[id].rule.name.to_string(), engine.firings_by_rule.get(id));
             let explodes =
                 |&&(_, before, after): &&(_, u64, u64)| after >= MANY && after / FAN_OUT >= before.max(firings);

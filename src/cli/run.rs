@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Status;
 use super::console::{self, Output};
 use super::options::LoadOptions;
-use crate::{Agent, Event, EventKind, Fact, LoadError, MemoryFile, Program, Stop, text};
+use crate::{Agent, Diagnostic, Event, EventKind, Fact, LoadError, MemoryFile, Program, Stop, text};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -103,8 +103,8 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 
 fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError> {
     if let Some(path) = &arguments.save_learned {
-        text::check_writable(path).map_err(crate::Diagnostic::error)?;
-        text::check_distinct(path, &arguments.load.data_paths()).map_err(crate::Diagnostic::error)?;
+        text::check_writable(path).map_err(Diagnostic::error)?;
+        text::check_distinct(path, &arguments.load.data_paths()).map_err(Diagnostic::error)?;
     }
     let mut builder = arguments.load.builder(&arguments.files);
     builder.has_more_frames = arguments.memory.as_deref().is_some_and(Path::exists);
@@ -119,7 +119,7 @@ fn start(arguments: &Arguments) -> Result<(Agent, Option<MemoryFile>), LoadError
         agent.start_profiling();
     }
     let memory = arguments.memory.as_ref().map(|path| open_memory(path, &mut agent, arguments)).transpose();
-    let memory = memory.map_err(crate::Diagnostic::error)?;
+    let memory = memory.map_err(Diagnostic::error)?;
     agent.interrupt_when(console::interrupt_flag());
     Ok((agent, memory))
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
-use super::{Field, Outcome, Verdict};
+use super::{Field, Operators, Outcome, Verdict};
 use crate::memory::working::{Place, WorkingMemory};
 use crate::program::Stance;
 use crate::support::{Ledger, Preference, Voice};
@@ -31,8 +31,8 @@ pub(crate) fn decide(state: Place, ledger: &Ledger, memory: &WorkingMemory) -> (
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Standing {
-    pub viable: super::Operators,
-    pub indifferent: super::Operators,
+    pub viable: Operators,
+    pub indifferent: Operators,
     /// Whether some operator would be left but for the rules of an impasse.
     pub has_option: bool,
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Engine, KnownRule, Provenance};
 use crate::matcher::RuleId;
 use crate::memory::working::{ElementId, Place, Tenure};
-use crate::program::{Declarations, Rule};
+use crate::program::{Declarations, Persistence, Rule, Term};
 use crate::value::{ObjectId, Scene};
 
 impl Engine {
@@ -41,7 +43,7 @@ impl Engine {
         !links.is_empty()
     }
 
-    pub(super) fn lasting_links_to(&self, object: Place) -> smallvec::SmallVec<[ElementId; 4]> {
+    pub(super) fn lasting_links_to(&self, object: Place) -> SmallVec<[ElementId; 4]> {
         let is_removable = |&link: &ElementId| {
             self.memory[link].tenure == Tenure::Lasting && self.ledger.holders(link).next().is_none()
         };
@@ -53,12 +55,11 @@ impl Engine {
         let known = KnownRule::new(rule, provenance, &self.environment);
         let id = self.matcher.add_rule(&known.rule, &self.memory, &mut self.environment.context(&self.memory));
         let rule = &known.rule;
-        let is_plain =
-            rule.level == Some(crate::program::Term::TOP) && rule.origins.is_empty() && known.priority.is_some();
-        if is_plain && rule.persistence == crate::program::Persistence::Lasting {
+        let is_plain = rule.level == Some(Term::TOP) && rule.origins.is_empty() && known.priority.is_some();
+        if is_plain && rule.persistence == Persistence::Lasting {
             self.matcher.fires_by_recency(id, &self.memory, &mut self.environment.context(&self.memory));
         }
-        let may_add_rings = known.rule.persistence == crate::program::Persistence::Holding;
+        let may_add_rings = known.rule.persistence == Persistence::Holding;
         let listed = Arc::make_mut(&mut self.rules).insert(known);
         debug_assert_eq!(id, listed);
         if may_add_rings && self.rules.has_rings_through_exists() {

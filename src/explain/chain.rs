@@ -1,6 +1,7 @@
 //! Following facts back through the firings that made them.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Inspector;
 use super::point::{Basis, Explanation, Point};
@@ -8,7 +9,7 @@ use super::premises::Premise;
 use crate::arena::Handle;
 use crate::engine::history::{Cited, Deed, Entry, Holder, Role, Source};
 use crate::memory::working::Tag;
-use crate::program::{Condition, ConditionKind};
+use crate::program::{Condition, ConditionKind, Variable};
 use crate::value::{Symbol, Value};
 
 /// An answer opens at most this many firings for each level of depth that was asked for.
@@ -126,8 +127,7 @@ impl<'i, 'a> Chain<'i, 'a> {
     pub fn makers(&mut self, elements: &[Cited], moment: Moment) -> Vec<Explanation> {
         let is_mounted = elements.first().is_some_and(|first| matches!(first.role, Role::Mount(_)));
         let is_frame = elements.first().is_some_and(|first| first.attribute == Symbol::FRAME.into());
-        let (mut reasons, mut makers) =
-            (Vec::new(), indexmap::IndexMap::<u64, (Maker, Vec<&Cited>), rustc_hash::FxBuildHasher>::default());
+        let (mut reasons, mut makers) = (Vec::new(), IndexMap::<u64, (Maker, Vec<&Cited>), FxBuildHasher>::default());
         for element in elements
             .iter()
             .filter(|element| element.role != Role::Detail && !(is_mounted && element.role == Role::Part))
@@ -207,7 +207,7 @@ impl<'i, 'a> Chain<'i, 'a> {
         let mut reasons = self.facts(&deed.premises, moment);
         let (written, fired) = (self.inspector.written(deed.rule), &self.inspector.engine.rules[deed.rule].rule);
         // A learned rule that was read back has its variables in another order.
-        let value = |variable: crate::program::Variable| {
+        let value = |variable: Variable| {
             let named = fired
                 .variables
                 .iter()

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use super::point::Bindings;
 use super::words::{brief, split_word};
 use crate::agent::{Agent, LoadError};
@@ -135,7 +138,7 @@ impl<'a> Inspector<'a> {
         conditions: &[Condition],
         value: impl Fn(Variable) -> Value,
     ) -> Bindings {
-        let mut variables = indexmap::IndexSet::<Variable, rustc_hash::FxBuildHasher>::default();
+        let mut variables = IndexSet::<Variable, FxBuildHasher>::default();
         conditions.iter().for_each(|condition| condition.each_variable(&mut |variable| _ = variables.insert(variable)));
         let binding = |variable: Variable| {
             let (name, value) = (&rule.variables[variable.index()], value(variable));

@@ -8,6 +8,7 @@ use crate::engine::Provenance;
 use crate::engine::history::{Contest, Fate};
 use crate::matcher::RuleId;
 use crate::memory::working::Level;
+use crate::program::Stance;
 
 /// A long agenda is cut to this many matches.
 const MOST_WAITING: usize = 50;
@@ -103,7 +104,7 @@ impl Inspector<'_> {
     fn operator(&self, contest: &Contest, place: usize) -> Vec<String> {
         let contender = &contest.contenders[place];
         let said = contest.said.iter().filter(|said| said.subjects.contains(&place) || said.referents.contains(&place));
-        let is_scored = said.clone().any(|said| said.stance == crate::program::Stance::Score);
+        let is_scored = said.clone().any(|said| said.stance == Stance::Score);
         let score = if is_scored { format!(", score {}", contender.score) } else { String::new() };
         let state = match contender.fate {
             _ if contest.winner == Some(place) => " (selected)".to_owned(),

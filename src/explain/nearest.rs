@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Inspector;
 use super::chain::{Chain, Maker, Moment};
 use super::mismatch::{Attempt, Unit};
 use super::operators::fits;
@@ -9,7 +10,7 @@ use super::point::{Explanation, Point, first_few, note};
 use super::words::brief;
 use crate::engine::history::{Cited, Role};
 use crate::memory::working::{ElementId, Place};
-use crate::program::{Condition, ConditionKind, Rule, Term, did_you_mean};
+use crate::program::{Condition, ConditionKind, Rule, Term, Variable, did_you_mean};
 use crate::value::{Fact, Symbol, Value};
 
 const MOST_SHOWN: usize = 3;
@@ -144,7 +145,7 @@ impl Chain<'_, '_> {
         let mut misses: Vec<Miss<'u>> = Vec::new();
         for unit in tests {
             // A test that needs a value from one that failed cannot be judged.
-            let lacks = |variable: crate::program::Variable| {
+            let lacks = |variable: Variable| {
                 bindings[variable.index()] == Value::UNBOUND
                     && unit.iter().flat_map(Condition::binds).all(|own| own != variable)
             };
@@ -185,7 +186,7 @@ impl Chain<'_, '_> {
     }
 }
 
-impl super::Inspector<'_> {
+impl Inspector<'_> {
     /// The elements of one attribute, the oldest first.
     pub(super) fn slot(&self, object: Value, attribute: Value) -> Vec<ElementId> {
         let memory = &self.engine.memory;

@@ -1,6 +1,7 @@
 //! Putting the elements that a rule matched back together as facts.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Inspector;
 use super::words::brief;
@@ -28,7 +29,7 @@ impl Inspector<'_> {
 
     /// As Soar prints them: `(S1 ^name blocks ^block B1)`.
     fn by_object(&self, cited: &[Cited]) -> Vec<Premise> {
-        let mut objects = indexmap::IndexMap::<Value, Vec<Cited>, rustc_hash::FxBuildHasher>::default();
+        let mut objects = IndexMap::<Value, Vec<Cited>, FxBuildHasher>::default();
         cited.iter().for_each(|element| objects.entry(element.object).or_default().push(*element));
         let premise = |elements: Vec<Cited>| {
             let name = elements[0].labels[0].map(|label| label.to_string()).unwrap_or_default();

@@ -3,7 +3,7 @@
 use super::chain::{Chain, Maker};
 use super::point::{Explanation, Point, note};
 use super::words::{brief, counted, in_cycle};
-use crate::engine::history::{Story, Teacher};
+use crate::engine::history::{Source, Story, Teacher};
 use crate::engine::{Provenance, Waiting};
 use crate::matcher::RuleId;
 use crate::program::Persistence;
@@ -125,7 +125,7 @@ impl Chain<'_, '_> {
                 .rule_point(id, state)
                 .because(vec![note("a match fires again only after something that it tested has changed")]);
         }
-        let suggests = |source: &crate::engine::history::Source| source.holder.is_some_and(|holder| holder.rule == id);
+        let suggests = |source: &Source| source.holder.is_some_and(|holder| holder.rule == id);
         let operators = self.present_operators(|contender| contender.suggestions.iter().any(suggests));
         self.rule_point(id, format!("has fired, and has {matched} now")).because(operators)
     }

@@ -2,7 +2,7 @@
 //!
 //! With every operand a term, a firing's bindings say all that it did, and a backtrace can follow variables alone.
 
-use crate::program::{Action, ActionKind, Expr, Rule, Term};
+use crate::program::{Action, ActionKind, Expr, Rule, Term, Variable};
 
 /// `None` if the rule has no computed operand.
 pub(crate) fn name_operands(rule: &Rule) -> Option<Rule> {
@@ -33,7 +33,7 @@ pub(crate) fn name_operands(rule: &Rule) -> Option<Rule> {
 
 /// Puts each nameless `let` back where it is used: always if `everywhere`, else if it is used once.
 /// Returns the old number of each variable that is left.
-pub(crate) fn inline_operands(rule: &mut Rule, everywhere: bool) -> Vec<crate::program::Variable> {
+pub(crate) fn inline_operands(rule: &mut Rule, everywhere: bool) -> Vec<Variable> {
     let mut uses = vec![0_u32; rule.variables.len()];
     rule.actions.iter().for_each(|action| action.each_variable(&mut |variable| uses[variable.index()] += 1));
     for action in &rule.actions {

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::Matcher;
 use super::extreme::Extreme;
 use super::network::{Node, NodeId, PortId, PortKind, Production, ROOT, RuleId};
-use super::plan::{Request, plan};
+use super::plan::{Request, Source, plan};
 use super::step::{GateKind, Operand, Operation, Step};
 use super::tokens::{LEFT, NodeState, RIGHT, TokenId};
 use crate::arena::Handle;
@@ -47,7 +47,7 @@ impl Matcher {
             .layout
             .variables
             .iter()
-            .any(|source| matches!(source, super::plan::Source::Constant(value) if value.as_float().is_some()));
+            .any(|source| matches!(source, Source::Constant(value) if value.as_float().is_some()));
         let layout = network
             .layouts
             .get(&planned.layout)

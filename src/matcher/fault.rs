@@ -9,7 +9,7 @@ use super::gate::as_number;
 use super::network::{NodeId, RuleId};
 use super::plan::{Layout, Request, plan};
 use crate::memory::working::WorkingMemory;
-use crate::program::{Condition, ConditionKind, Context, Expr, Span, Variable};
+use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Span, Variable};
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
@@ -120,11 +120,7 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         for branch in condition.branches() {
             let mut branch = branch.clone();
             if let ConditionKind::Aggregate { operand: Some(operand), .. } = &condition.kind {
-                let check = ConditionKind::Compare(
-                    Value::UNBOUND.into(),
-                    crate::program::Relation::NotEqual,
-                    as_number(operand),
-                );
+                let check = ConditionKind::Compare(Value::UNBOUND.into(), Relation::NotEqual, as_number(operand));
                 branch.push(Condition::new(check, condition.span));
             }
             find_suspects(&independent, &branch, suspects);

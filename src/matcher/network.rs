@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::extreme::Extreme;
 use super::plan::Layout;
-use super::step::{Location, Operand, Operation, Step};
+use super::step::{ANY_KIND, Location, Operand, Operation, Step, View};
 use super::view::Shapes;
 use crate::arena::{Arena, Handle, handle};
 use crate::memory::working::Attribute;
-use crate::program::Rule;
-use crate::value::Value;
+use crate::program::{Rule, Span};
+use crate::value::{Symbol, Value};
 
 handle!(NodeId);
 handle!(PortId);
@@ -43,7 +44,7 @@ pub(super) struct Node {
     pub ports: SmallVec<[PortId; 4]>,
     pub rules: SmallVec<[RuleId; 4]>,
     /// For a join in a gate that needs only one witness.
-    pub extreme: Option<super::extreme::Extreme>,
+    pub extreme: Option<Extreme>,
     /// The port of its parent by which a follow or a keyed join is reached, and that of a keyed join's other input.
     pub left_port: PortId,
     pub right_port: PortId,
@@ -90,7 +91,7 @@ pub(super) struct Production {
     pub path: Vec<NodeId>,
     pub layout: Arc<Layout>,
     /// The condition behind each step.
-    pub spans: Vec<crate::program::Span>,
+    pub spans: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +103,7 @@ pub(super) struct Network {
     pub shapes: Shapes,
     pub productions: Vec<Option<Production>>,
     /// Rules of one shape share a layout, which then stays in the cache.
-    pub layouts: rustc_hash::FxHashSet<Arc<Layout>>,
+    pub layouts: FxHashSet<Arc<Layout>>,
     /// By symbol.
     watched: Vec<Watched>,
     /// For watches whose attribute is known only to the token.
@@ -200,13 +201,13 @@ impl Network {
         true
     }
 
-    pub fn add_view(&mut self, view: &super::step::View, node: NodeId) {
+    pub fn add_view(&mut self, view: &View, node: NodeId) {
         self.shapes.add(view, node);
-        self.watched_by_variable.view |= view.kind == super::step::ANY_KIND;
+        self.watched_by_variable.view |= view.kind == ANY_KIND;
         view.attributes.iter().chain([&view.kind]).for_each(|&attribute| self.watched_mut(attribute).view = true);
     }
 
-    fn watched_mut(&mut self, attribute: crate::value::Symbol) -> &mut Watched {
+    fn watched_mut(&mut self, attribute: Symbol) -> &mut Watched {
         let place = attribute.index() as usize;
         self.watched.resize(self.watched.len().max(place + 1), Watched::default());
         &mut self.watched[place]

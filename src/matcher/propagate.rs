@@ -1,12 +1,12 @@
 //! Making tokens: what happens when an element or a token arrives.
 
-use super::Pass;
-use super::network::{NodeId, Port, PortId, PortKind};
+use super::network::{Node, NodeId, Port, PortId, PortKind};
 use super::step::{Check, Formula, Location, Operand, Operation};
 use super::tokens::{Content, LEFT, RIGHT, State, TokenId, ValueId};
+use super::{Overflow, Pass};
 use crate::arena::{Handle, mix};
 use crate::memory::working::{Attribute, ElementId, Place};
-use crate::value::Value;
+use crate::value::{Symbol, Value};
 
 const WHOLE_OBJECT: Attribute = Attribute(u32::MAX);
 
@@ -23,7 +23,7 @@ fn value_key(object: Place, attribute: Attribute, value: Value) -> u64 {
 
 /// Attributes that are not symbols share one key, because a token may watch one that no element has had yet.
 #[inline]
-fn watch_attribute(attribute: Option<crate::value::Symbol>) -> Attribute {
+fn watch_attribute(attribute: Option<Symbol>) -> Attribute {
     attribute.map_or(Attribute(u32::MAX - 1), Attribute::of)
 }
 
@@ -92,7 +92,7 @@ impl Pass<'_, '_> {
             return None;
         }
         if self.state.tokens.count() >= self.context.limits.matches {
-            self.give_up(super::Overflow::Matches, node);
+            self.give_up(Overflow::Matches, node);
             return None;
         }
         let token = self.state.insert(node, parent, content, right);
@@ -310,7 +310,7 @@ impl Pass<'_, '_> {
     }
 }
 
-impl super::network::Node {
+impl Node {
     pub fn inputs(&self) -> [NodeId; 2] {
         [self.parent, self.right]
     }

@@ -2,14 +2,18 @@
 
 use smallvec::SmallVec;
 
+use super::extreme::AllLeaders;
 use super::gate::{Cell, CellId};
+use super::lazy::PutOff;
 use super::matches::{Mark, Match, MatchId, MatchRef};
 use super::network::{NodeId, ROOT};
 use super::step::{Field, KIND_COLUMN, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand};
 use super::table::{EntryId, Table};
+use super::watch::Watch;
+use super::work::Timings;
 use super::{Notes, Rows};
-use crate::arena::{Arena, Handle, Links, handle};
-use crate::memory::working::{ElementId, WorkingMemory};
+use crate::arena::{Arena, Column, Handle, Links, handle};
+use crate::memory::working::{ElementId, Tag, WorkingMemory};
 use crate::value::Value;
 
 handle!(TokenId);
@@ -95,13 +99,13 @@ pub(super) struct State {
     pub failed: Vec<NodeId>,
     /// Cells whose sum has overflowed at some time.
     pub overflowed_sums: Vec<CellId>,
-    pub watch: super::watch::Watch,
+    pub watch: Watch,
     pub draft_row: Vec<ElementId>,
-    pub timings: Option<super::work::Timings>,
-    pub leaders: super::extreme::AllLeaders,
-    pub put_off: Vec<super::lazy::PutOff>,
+    pub timings: Option<Timings>,
+    pub leaders: AllLeaders,
+    pub put_off: Vec<PutOff>,
     pub may_put_off: bool,
-    pub newest: crate::arena::Column<TokenId, crate::memory::working::Tag>,
+    pub newest: Column<TokenId, Tag>,
 }
 
 impl State {

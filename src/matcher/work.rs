@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::network::{NodeId, RuleId};
+use super::network::{NodeId, ROOT, RuleId};
 use super::{Matcher, Pass};
 use crate::arena::Column;
 use crate::program::Span;
@@ -69,7 +69,7 @@ impl Matcher {
                 product = node.parent;
             }
             let is_source = |&(step, _): &(usize, _)| {
-                production.path.get(step).is_some_and(|&node| self.network.nodes[node].parent == super::network::ROOT)
+                production.path.get(step).is_some_and(|&node| self.network.nodes[node].parent == ROOT)
             };
             let joins = joins.into_iter().enumerate().filter(|step| !is_source(step)).map(|(_, join)| join).collect();
             let (partial_matches, time) = (nodes.iter().copied().map(made).sum(), nodes.into_iter().map(share).sum());

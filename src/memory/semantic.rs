@@ -8,12 +8,12 @@ mod saved;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub(crate) use saved::FrameForm;
 
-use super::working::{Attribute, ElementId, Place, WorkingMemory};
-use crate::program::Frame;
+use super::working::{Attribute, ElementId, Moment, Place, Tenure, WorkingMemory};
+use crate::program::{Frame, Objects};
 use crate::value::{ObjectId, Scene, SceneObject, Symbol, Value};
 
 /// Clones share their frames until one of them changes any.
@@ -47,7 +47,7 @@ impl SemanticMemory {
                 let mut nested = frame.slots.clone();
                 nested.objects.iter_mut().for_each(|object| object.kind = None);
                 let holder = memory.add_scene(&nested, Place(ObjectId::FRAMES.index));
-                holder.map(|holder| crate::program::Objects::contents(memory, holder)).unwrap_or_default()
+                holder.map(|holder| Objects::contents(memory, holder)).unwrap_or_default()
             }
         };
         self.remember(frame.name, &slots, memory);
@@ -75,9 +75,8 @@ impl SemanticMemory {
         let frame = |(&name, entry): (&Value, &Entry)| {
             let mut slots = Scene { objects: vec![SceneObject::default()] };
             for &(attribute, value) in &entry.own {
-                let value = value
-                    .as_object()
-                    .map_or(value, |object| slots.append(memory.scene_of(object, super::working::Moment::Now)).into());
+                let value =
+                    value.as_object().map_or(value, |object| slots.append(memory.scene_of(object, Moment::Now)).into());
                 slots.objects[0].slots.push((memory.attribute_value(attribute), value));
             }
             Frame { name, parents: entry.parents.clone(), slots }
@@ -111,12 +110,12 @@ impl SemanticMemory {
         let mut wanted: IndexSet<(Attribute, Value), FxBuildHasher> =
             IndexSet::from_iter([(Attribute::of(Symbol::NAME), name)]);
         for ancestor in self.lineage(name, |entry| &entry.parents) {
-            let hidden: rustc_hash::FxHashSet<Attribute> = wanted.iter().map(|slot| slot.0).collect();
+            let hidden: FxHashSet<Attribute> = wanted.iter().map(|slot| slot.0).collect();
             wanted.extend(self.frames[&ancestor].own.iter().filter(|(attribute, _)| !hidden.contains(attribute)));
             wanted.extend((ancestor != name).then_some((Attribute::of(Symbol::IS), ancestor)));
         }
         let is_stale = |&element: &ElementId| {
-            memory[element].tenure == super::working::Tenure::Lasting
+            memory[element].tenure == Tenure::Lasting
                 && !wanted.contains(&(memory[element].attribute, memory[element].value))
         };
         for element in memory.elements_of(mirror).filter(is_stale).collect::<Vec<_>>() {

@@ -21,6 +21,7 @@ pub(crate) use functions::native;
 pub(crate) use load::load;
 pub(crate) use print::print_rule;
 
+use crate::Severity;
 use crate::program::{Diagnostic, Sources, Span, nearest};
 
 /// Where problems are collected, so that one pass finds them all.
@@ -32,7 +33,7 @@ struct Problems {
 
 impl Problems {
     fn add(&mut self, diagnostic: Diagnostic) {
-        self.errors += usize::from(diagnostic.severity() == crate::Severity::Error);
+        self.errors += usize::from(diagnostic.severity() == Severity::Error);
         self.found.push(diagnostic);
     }
 }

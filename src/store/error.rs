@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::database::VERSION;
 use rusqlite::ErrorCode;
 
 /// A memory file could not be opened or saved. It still holds what was last saved.
@@ -34,7 +35,7 @@ pub enum MemoryFault {
     #[error("it is not a Ruminate memory file, so it was left alone; name a new file to start a memory")]
     Foreign,
     /// The file has this version of the format, which is later than this release reads.
-    #[error("it is in format {0}, and this Ruminate reads up to format {v}; upgrade Ruminate", v = super::database::VERSION)]
+    #[error("it is in format {0}, and this Ruminate reads up to format {v}; upgrade Ruminate", v = VERSION)]
     Newer(i32),
     /// There was no room to save.
     #[error("the disk is full; the file keeps what was last saved")]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Backing, Claim, Ledger, SupportId, Triple};
 use crate::arena::{Arena, Handle, handle};
-use crate::memory::working::{Attribute, Tenure, WorkingMemory};
+use crate::memory::working::{Attribute, Place, Tenure, WorkingMemory};
 use crate::value::{ObjectId, Value};
 
 handle!(BlockId);
@@ -83,7 +83,7 @@ impl Ledger {
             return;
         }
         let (waiting, lasts, place) = (std::mem::take(&mut block.waiting), block.lasts, memory.place(block.object));
-        let triple = (crate::memory::working::Place(block.object.index), block.attribute, block.value);
+        let triple = (Place(block.object.index), block.attribute, block.value);
         self.blocks.by_triple.remove(&triple);
         if place.is_some() && lasts {
             self.assert(triple, Backing::LASTING, memory);

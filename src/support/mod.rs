@@ -22,7 +22,7 @@ pub(crate) use trace::{Cited, Trace};
 
 use crate::arena::{Arena, Column, Handle, Links, handle};
 use crate::matcher::{Guard, MatchRef, RuleId};
-use crate::memory::working::{Attribute, ElementId, Level, Place, Tag, Tenure, WorkingMemory};
+use crate::memory::working::{Attribute, Element, ElementId, Level, Place, Tag, Tenure, WorkingMemory};
 use crate::value::{Symbol, Value};
 
 handle!(FiringId);
@@ -260,7 +260,7 @@ impl Ledger {
     }
 
     pub fn remove(&mut self, id: ElementId, memory: &mut WorkingMemory, may_return: bool) {
-        let &crate::memory::working::Element { object, attribute, value, tag, alive: true, .. } = &memory[id] else {
+        let &Element { object, attribute, value, tag, alive: true, .. } = &memory[id] else {
             return;
         };
         if may_return {

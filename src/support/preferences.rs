@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Backing, Claim, Ledger, SupportId};
+use smallvec::SmallVec;
+
+use super::{Backing, Claim, Ledger, Support, SupportId};
 use crate::arena::{Arena, Handle, Links, handle};
 use crate::matcher::RuleId;
 use crate::memory::working::{Attribute, Level, Place, WorkingMemory};
@@ -145,7 +147,7 @@ impl Ledger {
         &self.preferences.entries[id].preference
     }
 
-    pub fn preference_support(&self, id: PreferenceId) -> &super::Support {
+    pub fn preference_support(&self, id: PreferenceId) -> &Support {
         &self.supports[self.preferences.entries[id].support]
     }
 
@@ -163,7 +165,7 @@ impl Ledger {
     /// Shows a dismissal to the rules that test `dismissed`, for the operators that are suggested now.
     pub fn mark_dismissed(&mut self, state: Place, dismissed: &Subject, backing: Backing, memory: &mut WorkingMemory) {
         let suggested = Attribute::of(Symbol::SUGGESTED);
-        let operators: smallvec::SmallVec<[Value; 4]> = match dismissed {
+        let operators: SmallVec<[Value; 4]> = match dismissed {
             Subject::Value(operator) => {
                 memory.find(state, suggested, *operator).map(|_| *operator).into_iter().collect()
             }
@@ -184,7 +186,7 @@ impl Ledger {
             .preferences
             .list(memory[state].level, 0)
             .filter(|&id| self.preference(id).operator.covers(operator, memory));
-        for id in dismissals.collect::<smallvec::SmallVec<[PreferenceId; 4]>>() {
+        for id in dismissals.collect::<SmallVec<[PreferenceId; 4]>>() {
             let support = self.preference_support(id);
             let backing = Backing { firing: support.firing, record: support.record, lasts: false };
             self.assert((state, Attribute::of(Symbol::DISMISSED), operator), backing, memory);

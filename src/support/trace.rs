@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::{Bar, Premise, RecordId, Records};
 use crate::arena::Handle;
 use crate::memory::working::{Level, WorkingMemory};
-use crate::program::{Condition, Persistence, Rule, Term};
+use crate::program::{Condition, Persistence, Rule, Term, Variable};
 use crate::value::Value;
 
 /// A place among a step's premises, or among its rule's conditions.
@@ -94,9 +94,7 @@ impl Trace {
             let (mut group, mut inner) =
                 (rule.conditions[cited.place].clone(), IndexSet::<_, FxBuildHasher>::default());
             group.substitute(&mut |variable| match record.bindings[variable.index()] {
-                value if value == Value::UNBOUND => {
-                    crate::program::Variable(inner.insert_full(variable).0 as u32).into()
-                }
+                value if value == Value::UNBOUND => Variable(inner.insert_full(variable).0 as u32).into(),
                 value => Term::Constant(value),
             });
             ground.variables.resize(ground.variables.len().max(inner.len()), Default::default());

@@ -1,5 +1,6 @@
 //! Why an agent could not be saved or restored.
 
+use super::file::VERSION;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -50,7 +51,7 @@ pub enum SaveFault {
     #[error("it is not a saved Ruminate agent")]
     Foreign,
     /// The file has this version of the format, which is later than this release reads.
-    #[error("it is in format {0}, and this Ruminate reads up to format {v}; upgrade Ruminate", v = super::file::VERSION)]
+    #[error("it is in format {0}, and this Ruminate reads up to format {v}; upgrade Ruminate", v = VERSION)]
     Newer(u64),
     /// It has been cut short or changed, in the way described.
     #[error("it is damaged: {0}")]

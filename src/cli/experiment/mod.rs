@@ -9,6 +9,7 @@ use std::io::ErrorKind;
 use clap::Subcommand;
 
 use super::{Status, console};
+use crate::Diagnostic;
 use crate::experiment::Error;
 
 #[derive(Subcommand)]
@@ -44,7 +45,7 @@ pub(super) fn run(command: &Command) -> Status {
     })
 }
 
-fn refuse(errors: &[crate::Diagnostic]) -> Status {
+fn refuse(errors: &[Diagnostic]) -> Status {
     console::show(errors);
     Status::Error
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Change, Effect};
 use crate::arena::Handle;
-use crate::engine::{Engine, EventKind, Stop};
+use crate::engine::{Engine, EventKind, Provenance, Stop};
 use crate::matcher::Mark;
 use crate::memory::working::{Attribute, ElementId, Place, Tenure};
 use crate::program::{Diagnostic, Span, Stance};
@@ -246,7 +246,7 @@ impl Engine {
                 }
                 Change::Remember(frame, slots) => self.semantic.remember(frame, &slots, &mut self.memory),
                 Change::Outcome(value, note) => self.store_outcome(level, value, note),
-                Change::Learn(rule) => _ = self.learn(*rule, crate::engine::Provenance::Template, level),
+                Change::Learn(rule) => _ = self.learn(*rule, Provenance::Template, level),
                 Change::AllowLearning(level, allowed) => self.goal(level).allows_learning = Some(allowed),
                 Change::Fail(reason) => {
                     let error = Diagnostic::error(format!("rule `{}` failed: {reason}", self.rules[rule].rule.name));

@@ -1,6 +1,6 @@
 //! A firing's effects in the words of the rule language.
 
-use super::Change;
+use super::{Change, Effect};
 use crate::engine::{Engine, EventKind};
 use crate::memory::working::{Attribute, Place};
 use crate::program::{ActionKind, Stance};
@@ -22,7 +22,7 @@ impl Engine {
         let member = &self.wave.members[member];
         let rule = &self.rules[member.rule].rule;
         let verb = if member.lasts { "add" } else { "derive" };
-        let describe = |effect: &super::Effect| match effect.change {
+        let describe = |effect: &Effect| match effect.change {
             Change::Add((_, attribute, operator)) if attribute == Attribute::of(Symbol::SUGGESTED) => {
                 Some(format!("suggest {}", self.describe(operator)))
             }

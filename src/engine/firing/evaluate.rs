@@ -11,7 +11,7 @@ use crate::matcher::RuleId;
 use crate::memory::working::{Attribute, Level, Place, Tenure, WorkingMemory};
 use crate::program::{ActionKind, Context, Cycle, Expr, Rule, Slots, Stance, Target, Term, Variable};
 use crate::support::{Description, Preference, Subject, Triple, Voice};
-use crate::value::{Fact, Symbol, Value};
+use crate::value::{Fact, ObjectId, Symbol, Value};
 
 struct Actor<'a> {
     known: &'a KnownRule,
@@ -237,7 +237,7 @@ impl Actor<'_> {
     }
 
     #[inline]
-    fn make(&mut self, mount: Option<(Place, Symbol)>, contents: &[(Attribute, Value)]) -> crate::value::ObjectId {
+    fn make(&mut self, mount: Option<(Place, Symbol)>, contents: &[(Attribute, Value)]) -> ObjectId {
         let level = mount.map_or(self.level, |(state, _)| self.memory[state].level);
         let object = if self.environment.settings().semantics.keys_objects && !self.lasts {
             self.memory.keyed_object(mount, contents, level)

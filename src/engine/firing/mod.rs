@@ -8,6 +8,7 @@ mod record;
 
 use std::ops::Range;
 
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub(super) use deep_copy::copied;
@@ -15,9 +16,9 @@ pub(super) use deep_copy::copied;
 use super::{Engine, KnownRule};
 use crate::arena::{Handle, mix};
 use crate::matcher::{MatchRef, RuleId};
-use crate::memory::working::{Attribute, ElementId, Level, Place, WorkingMemory};
+use crate::memory::working::{Attribute, ElementId, Level, Place, Tag, WorkingMemory};
 use crate::program::Rule;
-use crate::support::{Preference, RecordId, Triple};
+use crate::support::{FiringId, Preference, RecordId, Triple};
 use crate::value::{Fact, Value};
 
 /// Buffers for the matches that fire together.
@@ -28,7 +29,7 @@ pub(super) struct Wave {
     pub elements: Vec<ElementId>,
     pub effects: Vec<Effect>,
     /// Objects born after this are the lasting wave's own.
-    pub began: crate::memory::working::Tag,
+    pub began: Tag,
 }
 
 /// One match of a wave. The ranges are places in the wave's buffers.
@@ -46,7 +47,7 @@ pub(super) struct Member {
     pub effects: Range<usize>,
     pub record: RecordId,
     /// For a justification, which has a firing before it is committed.
-    pub firing: crate::support::FiringId,
+    pub firing: FiringId,
 }
 
 #[derive(Clone, Debug)]
@@ -125,7 +126,7 @@ pub(super) fn identify(
         }
     }
     for result in &known.aggregates {
-        let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &known.rule.variables[result.index()]);
+        let name = std::hash::BuildHasher::hash_one(&FxBuildHasher, &known.rule.variables[result.index()]);
         signature = signature.wrapping_add(mix(name, bindings[result.index()].digest()));
     }
     (signature, age)

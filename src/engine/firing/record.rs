@@ -8,8 +8,8 @@ use crate::decide::Verdict;
 use crate::engine::Engine;
 use crate::matcher::search;
 use crate::memory::working::{ElementId, Level};
-use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Stance, Variable};
-use crate::support::{Bar, Premise, RecordId, Subject, Trace};
+use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Stance, Term, Variable};
+use crate::support::{Bar, Premise, Record, RecordId, Subject, Trace};
 use crate::value::{Symbol, Value};
 
 /// A longer chain of records is cut down to its outer premises, so that a loop in a subgoal runs in flat memory.
@@ -89,8 +89,7 @@ impl Engine {
         );
         (self.ledger.records[record].lasts, self.ledger.records[record].bar) = (member.lasts, known.bar);
         for (&element, terms) in self.wave.elements[member.elements.clone()].iter().zip(known.rule.elements()) {
-            let premise =
-                if terms[0] == crate::program::Term::GOALS { Premise::default() } else { self.premise(element) };
+            let premise = if terms[0] == Term::GOALS { Premise::default() } else { self.premise(element) };
             self.ledger.records.add_premise(record, premise);
         }
         if known.tests.presence {
@@ -151,9 +150,7 @@ impl Engine {
                 let premise = self.premise(element);
                 self.ledger.records.add_premise(id, premise);
             }
-            Arc::make_mut(&mut rule)
-                .conditions
-                .extend([crate::support::Record::WITNESSES].into_iter().chain(branch.iter().cloned()));
+            Arc::make_mut(&mut rule).conditions.extend([Record::WITNESSES].into_iter().chain(branch.iter().cloned()));
             self.ledger.records[id].bindings = bindings;
         }
         self.ledger.records[id].rule = Some(rule);

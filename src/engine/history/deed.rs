@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::Entry;
 use crate::arena::Handle;
 use crate::engine::Engine;
@@ -110,8 +112,7 @@ impl Engine {
         };
         let made = values.iter().filter_map(|&value| self.memory.find(object, attribute, value));
         let is_news = |&(_, tag): &(ElementId, Tag)| !deed.lasts || tag > self.history.clock;
-        let made: smallvec::SmallVec<[_; 2]> =
-            made.map(|element| (element, self.memory[element].tag)).filter(is_news).collect();
+        let made: SmallVec<[_; 2]> = made.map(|element| (element, self.memory[element].tag)).filter(is_news).collect();
         deed.made.extend(made);
     }
 

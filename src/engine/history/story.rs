@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::decide::Outcome;
 use crate::engine::{Engine, Impasse};
 use crate::learn::episodes::Lesson;
 use crate::matcher::RuleId;
@@ -46,8 +47,7 @@ impl Engine {
             dropped: lesson.dropped.clone(),
             contrary: lesson.contrary,
         };
-        let is_conflict =
-            self.present_verdict(level).is_some_and(|verdict| verdict.outcome == crate::decide::Outcome::Conflict);
+        let is_conflict = self.present_verdict(level).is_some_and(|verdict| verdict.outcome == Outcome::Conflict);
         let impasse = if is_conflict { Impasse::Conflict } else { Impasse::Tie };
         Some(Story {
             cycle: self.counts.cycles,

@@ -10,6 +10,7 @@ use crate::arena::mix;
 use crate::engine::Engine;
 use crate::engine::firing::Change;
 use crate::matcher::RuleId;
+use crate::memory::working::Place;
 use crate::program::ActionKind;
 
 /// For an original rule and a digest of the facts that it adds: how often each rule has wanted to add them.
@@ -23,9 +24,7 @@ impl Engine {
         let states = level + u32::from(origin != rule);
         let is_result = |change: &Change| change.level(&self.memory).is_some_and(|changed| changed < states);
         let (effects, actions) = (&mut self.wave.effects[member.effects.clone()], &self.rules[rule].rule.actions);
-        let made = |object: crate::memory::working::Place| {
-            self.memory[object].born > self.wave.began && !self.memory[object].is_root
-        };
+        let made = |object: Place| self.memory[object].born > self.wave.began && !self.memory[object].is_root;
         let mut digest = None;
         for effect in effects.iter().filter(|effect| is_result(&effect.change)) {
             if let (Change::Add((_, attribute, value)), ActionKind::Create { .. }) =

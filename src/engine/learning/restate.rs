@@ -15,7 +15,9 @@ use crate::arena::Handle;
 use crate::engine::Engine;
 use crate::matcher::search;
 use crate::memory::working::Level;
-use crate::program::{Action, ActionKind, Aggregation, Condition, ConditionKind, Rule, Span, Stance, Term, Variable};
+use crate::program::{
+    Action, ActionKind, Aggregation, Condition, ConditionKind, Expr, Rule, Span, Stance, Term, Variable,
+};
 use crate::support::{RecordId, Trace};
 use crate::value::{Symbol, Value};
 
@@ -91,7 +93,7 @@ struct Wanted {
     rest: Vec<Condition>,
 }
 
-fn equation(term: Term, expr: crate::program::Expr) -> Condition {
+fn equation(term: Term, expr: Expr) -> Condition {
     Condition::new(ConditionKind::Let(term, expr), Span::NOWHERE)
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::super::firing::Member;
 use crate::arena::Handle;
 use crate::engine::firing::Change;
 use crate::engine::rulebook::written;
@@ -31,7 +32,7 @@ struct Lesson {
 impl Engine {
     /// Learns from a lasting member of the wave before it is committed. Returns what there is to tell.
     pub(in crate::engine) fn explain_lasting_results(&mut self, member: usize) -> Vec<EventKind> {
-        let super::super::firing::Member { rule, level, record, effects, .. } = self.wave.members[member].clone();
+        let Member { rule, level, record, effects, .. } = self.wave.members[member].clone();
         let mut events = Vec::new();
         for subgoal in (1..=level).rev() {
             let is_result = |change: &Change| change.level(&self.memory).is_some_and(|changed| changed < subgoal);

@@ -1,10 +1,11 @@
 //! Soar's decision procedure: filling each state's operator slot, or opening a substate that says why not.
 
+use super::GoalState;
 use crate::arena::Handle;
 use crate::decide::{Outcome, Verdict, decide_by_indifference, draw_indifferently, reasons_for_choice};
 use crate::engine::{Engine, EventKind, Impasse, Stop};
 use crate::memory::working::{Attribute, ElementId, Level, Place};
-use crate::support::{Bar, RecordId};
+use crate::support::{Bar, Preference, RecordId};
 use crate::value::{Symbol, Value};
 
 fn impasse_of(outcome: Outcome) -> Option<Impasse> {
@@ -60,7 +61,7 @@ impl Engine {
     /// Drops the highest operator that is no longer proposed, which does not wait for its state to settle.
     #[inline]
     pub(super) fn drop_withdrawn_operator(&mut self) -> bool {
-        let is_withdrawn = |state: &super::GoalState| {
+        let is_withdrawn = |state: &GoalState| {
             state.selected.is_some() && !self.memory.still_has(state.suggestion.0, state.suggestion.1)
         };
         let level = self.goals.iter().position(|goal| is_withdrawn(&goal.phases));
@@ -208,7 +209,7 @@ impl Engine {
         let mut items = self.verdict(level - 1).operators.to_vec();
         self.list_as(level, "item", "item-count", &items);
         let preferences = self.ledger.preferences(level - 1).map(|id| self.ledger.preference(id));
-        let is_numeric = |preference: &&crate::support::Preference| {
+        let is_numeric = |preference: &&Preference| {
             preference.referent.as_ref().and_then(|referent| referent.value()?.as_float()).is_some()
         };
         let numeric: Vec<_> =

@@ -1,8 +1,10 @@
 //! The waves of one phase.
 
+use super::GoalState;
 use crate::arena::Handle;
 use crate::engine::firing::Change;
-use crate::engine::{Engine, Stop};
+use crate::engine::{Engine, EventKind, Stop};
+use crate::matcher::MatchRef;
 use crate::memory::working::Level;
 use crate::program::ActionKind;
 use crate::support::{Firing, FiringId};
@@ -14,8 +16,8 @@ enum Activity {
     Lasting,
 }
 
-impl super::GoalState {
-    fn queue(&self, activity: Activity) -> &[crate::matcher::MatchRef] {
+impl GoalState {
+    fn queue(&self, activity: Activity) -> &[MatchRef] {
         if activity == Activity::Lasting { &self.lasting } else { &self.holding }
     }
 }
@@ -76,7 +78,7 @@ impl Engine {
         let mut ended = self.goal(highest).phases.take_retractions();
         ended.drain(..).for_each(|firing| self.retract(firing));
         self.goal(highest).phases.ended = ended;
-        for super::GoalState { ended, waiting, .. } in
+        for GoalState { ended, waiting, .. } in
             self.goals[highest as usize + 1..].iter_mut().map(|goal| &mut goal.phases)
         {
             ended.retain(|&id| {
@@ -125,7 +127,7 @@ impl Engine {
 
     /// Says whether the state had any match, enlisted or put off.
     fn enlist_level(&mut self, level: Level, activity: Activity, busy: Option<Level>) -> bool {
-        let queue = |goal: &mut super::GoalState| {
+        let queue = |goal: &mut GoalState| {
             std::mem::take(if activity == Activity::Lasting { &mut goal.lasting } else { &mut goal.holding })
         };
         let (mut matches, first) = (queue(&mut self.goal(level).phases), self.wave.members.len());
@@ -226,7 +228,7 @@ impl Engine {
 
     pub(super) fn remove_substates_below(&mut self, level: Level) {
         while self.bottom() > level {
-            self.emit(self.bottom(), |_| crate::engine::EventKind::SubgoalClosed);
+            self.emit(self.bottom(), |_| EventKind::SubgoalClosed);
             let ended = self.pop_goal().map(|mut goal| goal.phases.take_retractions());
             self.phases.homeless.extend(ended.into_iter().flatten());
         }

@@ -9,7 +9,7 @@ use crate::engine::firing::identify;
 use crate::matcher::{Mark, MatchRef};
 use crate::memory::working::{Tag, Tags};
 use crate::program::saved::{Form, Names, Restored, Saved, ensure, numbered, restore};
-use crate::program::{Rule, Term};
+use crate::program::{Persistence, Rule, Term};
 use crate::support::{FiringId, Firings};
 use crate::value::ObjectId;
 
@@ -186,7 +186,7 @@ impl<'a> Restorer<'a> {
     fn pin(&mut self, form: JustificationForm) -> Restored<()> {
         let (id, elements) = (self.firing(form.firing)?, self.tags.elements::<Vec<_>>(&form.tags)?);
         let groups = restore::<Option<Rule>>(form.conditions, self.names)?;
-        let groups = groups.unwrap_or_else(|| Rule::new("", crate::program::Persistence::Holding));
+        let groups = groups.unwrap_or_else(|| Rule::new("", Persistence::Holding));
         let Engine { matcher, memory, ledger, environment, .. } = &mut *self.engine;
         groups.check_references(&environment.vocabulary)?;
         let pinned = matcher.pin(&elements, &groups, memory, &mut environment.context(memory));

@@ -13,7 +13,7 @@ pub(super) use parts::{StopForm, VerdictForm};
 use super::goals::Goal;
 use super::{Counts, Engine, Impasse, Outbox, Provenance, phases, select};
 use crate::arena::Handle;
-use crate::matcher::RuleId;
+use crate::matcher::{MatchRef, RuleId};
 use crate::memory::episodic::EpisodicMemory;
 use crate::memory::semantic::{FrameForm, SemanticMemory};
 use crate::memory::working::{Level, MemoryForm, WorkingMemory};
@@ -94,7 +94,7 @@ impl Engine {
         self.matcher.overflow().is_none().then(|| self.to_form(&doubted))
     }
 
-    fn to_form(&self, doubted: &[crate::matcher::MatchRef]) -> EngineForm {
+    fn to_form(&self, doubted: &[MatchRef]) -> EngineForm {
         let (symbols, outbox) = (&self.environment.symbols, &self.outbox);
         let setting = Setting {
             vocabulary: &self.environment.vocabulary,

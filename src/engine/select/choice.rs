@@ -1,6 +1,7 @@
 //! Choosing an operator, and dropping it again.
 
 use rand::RngExt;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Rank;
@@ -59,7 +60,7 @@ impl Engine {
                 return Ok(());
             }
         }
-        let indifferent: rustc_hash::FxHashSet<_> = standing.indifferent.iter().collect();
+        let indifferent: FxHashSet<_> = standing.indifferent.iter().collect();
         if verdict.operators.iter().all(|operator| indifferent.contains(operator)) {
             verdict.outcome = Outcome::Choice;
             verdict.decisive.push(Stance::Indifferent);

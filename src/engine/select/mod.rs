@@ -12,7 +12,9 @@ pub(super) use agenda::constant_priority;
 pub(crate) use aside::Waiting;
 pub(super) use saved::SelectForm;
 
-use super::{Engine, Stop};
+use super::learning::repeats::Additions;
+use super::{Engine, EventKind, Impasse, Stop};
+use crate::arena::Handle;
 use crate::matcher::{Mark, MatchRef};
 use crate::memory::working::{ElementId, Level};
 use crate::program::Persistence;
@@ -67,7 +69,7 @@ pub(crate) struct GoalState {
     agenda: agenda::Agenda,
     /// Matches of learned rules whose originals fired one at a time.
     replays: agenda::Replays,
-    pub additions: super::learning::repeats::Additions,
+    pub additions: Additions,
     pub selected: Option<choice::Selection>,
     stage: impasse::Stage,
     verdict: Option<choice::Judgement>,
@@ -179,7 +181,7 @@ impl Engine {
 
     /// Firings are described before the sweep, while what they removed can still be read.
     #[cold]
-    fn conclude_aloud(&mut self, lessons: Vec<super::EventKind>) {
+    fn conclude_aloud(&mut self, lessons: Vec<EventKind>) {
         let level = self.wave.members[0].level;
         let fired: Vec<_> = (0..self.wave.members.len()).map(|member| self.describe_firing(member)).collect();
         self.ledger.sweep(&mut self.memory, false, &mut self.select.unproven);
@@ -219,7 +221,7 @@ impl Engine {
     pub(super) fn queue_for_select(&mut self) {
         let may_be_returning = !self.select.ghosts.is_empty();
         for Mark { firing, signature } in self.matcher.vanished().drain(..) {
-            let firing = crate::arena::Handle::get(FiringId(firing));
+            let firing = Handle::get(FiringId(firing));
             self.select.ended.extend(firing);
             if firing.is_none_or(|firing| self.ledger.firings[firing].epoch != self.select.epoch) {
                 self.select.ghosts.push(signature);
@@ -232,7 +234,7 @@ impl Engine {
             }
             let (level, known) = (self.level_of(matched), &self.rules[matched.rule]);
             let goal = &mut self.goals[level as usize];
-            goal.select.has_matched |= known.tests.within_stuck || goal.impasse != Some(super::Impasse::Stuck);
+            goal.select.has_matched |= known.tests.within_stuck || goal.impasse != Some(Impasse::Stuck);
             if known.persistence == Persistence::Holding {
                 self.select.holding.push(matched);
                 continue;

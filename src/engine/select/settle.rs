@@ -8,9 +8,9 @@ use crate::arena::Handle;
 use crate::engine::firing::{Change, identify};
 use crate::engine::{Engine, EventKind, Stop};
 use crate::matcher::{Mark, MatchRef, RuleId, search};
-use crate::memory::working::{Attribute, ElementId, Level};
-use crate::program::{Condition, ConditionKind};
-use crate::support::{Backing, Bar, Claim, Firing, Grounds, Prover};
+use crate::memory::working::{Attribute, ElementId, Level, Tenure, WorkingMemory};
+use crate::program::{Condition, ConditionKind, Context};
+use crate::support::{Backing, Bar, Claim, Firing, FiringId, Grounds, Prover};
 use crate::value::{Symbol, Value};
 
 /// After this many waves, retractions finish before anything else fires. Otherwise a derivation whose root has gone
@@ -163,7 +163,7 @@ impl Engine {
         self.ledger.sweep(&mut self.memory, true, &mut self.select.unproven);
         let mut prover = Prover::default();
         while let Some(element) = self.select.unproven.pop() {
-            if self.memory[element].alive && self.memory[element].tenure == crate::memory::working::Tenure::Held {
+            if self.memory[element].alive && self.memory[element].tenure == Tenure::Held {
                 for unfounded in self.unfounded(element, &mut prover, &|_, _| false) {
                     self.ledger.remove(unfounded, &mut self.memory, true);
                 }
@@ -175,7 +175,7 @@ impl Engine {
         &mut self,
         element: ElementId,
         prover: &mut Prover,
-        is_excluded: &dyn Fn(&crate::memory::working::WorkingMemory, ElementId) -> bool,
+        is_excluded: &dyn Fn(&WorkingMemory, ElementId) -> bool,
     ) -> Vec<ElementId> {
         let (memory, matcher, rules, bindings) = (&self.memory, &self.matcher, &self.rules, &mut self.wave.bindings);
         let mut context = self.environment.context(memory);
@@ -206,7 +206,7 @@ impl Engine {
     #[inline]
     fn suspect_doubted(&mut self) {
         while let Some(matched) = self.matcher.doubted().pop() {
-            let firing = self.matcher.mark_of(matched).and_then(|mark| crate::support::FiringId(mark.firing).get());
+            let firing = self.matcher.mark_of(matched).and_then(|mark| FiringId(mark.firing).get());
             for claim in firing.into_iter().flat_map(|firing| self.ledger.claims_of(firing)) {
                 if let Claim::Element(element) = claim {
                     self.select.unproven.push(element);
@@ -300,8 +300,8 @@ impl Engine {
 fn witnesses(
     group: &Condition,
     bindings: &[Value],
-    memory: &crate::memory::working::WorkingMemory,
-    context: &mut crate::program::Context<'_>,
+    memory: &WorkingMemory,
+    context: &mut Context<'_>,
 ) -> Vec<Vec<ElementId>> {
     let mut found = Vec::new();
     for branch in group.branches() {

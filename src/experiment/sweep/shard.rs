@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Format;
@@ -79,7 +80,7 @@ pub(super) struct Receipt {
     pub shard: Shard,
     pub format: Format,
     /// What the shards of one sweep agree on, by the names that a message calls them.
-    pub sweep: indexmap::IndexMap<String, String>,
+    pub sweep: IndexMap<String, String>,
     /// The columns that every shard has, as a CSV header spells them.
     pub columns: Vec<String>,
     pub checksum: String,

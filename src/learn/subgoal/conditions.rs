@@ -6,13 +6,13 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::actions::Selected;
 use super::{Draft, Explanation, Identities};
 use crate::program::{ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
-use crate::support::{Bar, Premise};
-use crate::value::Value;
+use crate::support::{Bar, Cited, Premise};
+use crate::value::{Symbol, Value};
 
 /// The outer elements that the trace tested, over identities.
 pub(super) fn grounds(explanation: &Explanation<'_>, identities: &Identities) -> Vec<([Term; 3], Premise)> {
     let Explanation { trace, records, .. } = *explanation;
-    let ground = |cited: &crate::support::Cited| {
+    let ground = |cited: &Cited| {
         let terms = records[trace.steps[cited.step]].rule.as_ref()?.elements().nth(cited.place)?;
         Some((terms.map(|term| identities.of(cited.step, term)), trace.premise(*cited, records)))
     };
@@ -64,7 +64,7 @@ impl Draft<'_> {
 
     pub(super) fn add_state(&mut self, state: Term) {
         self.identities.bind(state);
-        self.add_element([Term::GOALS, crate::value::Symbol::GOAL.into(), state], Premise::default());
+        self.add_element([Term::GOALS, Symbol::GOAL.into(), state], Premise::default());
     }
 
     /// Every mention of the state above the subgoal is the chunk's own level.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Explanation;
 use crate::arena::Handle;
-use crate::program::{ActionKind, ConditionKind, Expr, Relation, Rule, Term, Variable};
+use crate::program::{Action, ActionKind, ConditionKind, Expr, Relation, Rule, Stance, Target, Term, Variable};
 use crate::support::{Bar, Record};
 use crate::value::{Symbol, Value};
 
@@ -50,10 +50,10 @@ pub(crate) fn maker(record: &Record, [object, attribute, value]: [Value; 3]) -> 
                 let slots = slots.iter().filter_map(|(attribute, value)| triple((*variable).into(), attribute, value));
                 mount.iter().map(|&(state, kind)| [state, kind.into(), (*variable).into()]).chain(slots).find(fits)
             }
-            ActionKind::Prefer { goal, stance, operator: crate::program::Target::Value(operator), .. } => {
+            ActionKind::Prefer { goal, stance, operator: Target::Value(operator), .. } => {
                 let role = match stance {
-                    crate::program::Stance::Require => Symbol::SUGGESTED,
-                    crate::program::Stance::Dismiss => Symbol::DISMISSED,
+                    Stance::Require => Symbol::SUGGESTED,
+                    Stance::Dismiss => Symbol::DISMISSED,
                     _ => return None,
                 };
                 triple(*goal, &role.into(), operator).filter(fits)
@@ -122,7 +122,7 @@ impl Identities {
 
     /// Makes a computed value, and all that it was computed from, the constants that they were this time.
     fn freeze_computation(&mut self, step: usize, rule: &Rule, term: Term) {
-        let defines = |action: &&crate::program::Action| action.binds().is_some() && action.binds() == term.variable();
+        let defines = |action: &&Action| action.binds().is_some() && action.binds() == term.variable();
         if let Some(ActionKind::Let(variable, expr)) = rule.actions.iter().find(defines).map(|action| &action.kind) {
             self.make_literal(self.of(step, (*variable).into()));
             expr.each_variable(&mut |input| {

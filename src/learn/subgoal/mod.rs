@@ -19,10 +19,15 @@ mod verbatim;
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 pub(crate) use identities::maker;
 
 use crate::memory::working::WorkingMemory;
-use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Persistence, Relation, Rule, Settings, Term};
+use crate::program::{
+    BinaryOperator, Condition, ConditionKind, Expr, Persistence, Relation, Rule, Settings, Term, Variable,
+};
 use crate::support::{Bar, Ledger, Premise, RecordId, Records, Trace};
 use crate::value::{ObjectId, Value};
 use identities::Identities;
@@ -105,10 +110,8 @@ impl Draft<'_> {
     }
 
     fn finish(mut self) -> Chunk {
-        let mut numbers = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-        self.rule.substitute(&mut |identity| {
-            Term::Variable(crate::program::Variable(numbers.insert_full(identity).0 as u32))
-        });
+        let mut numbers = IndexSet::<_, FxBuildHasher>::default();
+        self.rule.substitute(&mut |identity| Term::Variable(Variable(numbers.insert_full(identity).0 as u32)));
         self.rule.variables = numbers.iter().map(|&identity| self.identities.name(identity)).collect();
         let mut bindings = vec![Value::UNBOUND; numbers.len()];
         let bound = self

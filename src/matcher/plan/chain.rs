@@ -1,5 +1,7 @@
 //! Orders the conditions of one factor, or of one branch of a gate.
 
+use smallvec::SmallVec;
+
 use super::patterns::{Cost, NARROWING};
 use super::{Item, Layout, Request, Source, state_bound_by};
 use crate::matcher::step::{Check, Field, GateKind, Location, Operand, Operation, Step};
@@ -9,14 +11,14 @@ use crate::value::Value;
 pub(super) struct Chain<'a> {
     pub request: Request<'a>,
     /// The variables that this list of conditions, or one around it, binds.
-    in_scope: smallvec::SmallVec<[bool; 32]>,
+    in_scope: SmallVec<[bool; 32]>,
     pub states: Vec<Variable>,
     pub known: Vec<Option<Source>>,
     pub steps: Vec<Step>,
-    spans: smallvec::SmallVec<[Span; 8]>,
+    spans: SmallVec<[Span; 8]>,
     /// How many tokens stand above this chain's first.
     base: u16,
-    pub elements: smallvec::SmallVec<[(usize, u16, Field); 8]>,
+    pub elements: SmallVec<[(usize, u16, Field); 8]>,
 }
 
 impl<'a> Chain<'a> {

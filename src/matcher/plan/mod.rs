@@ -5,6 +5,7 @@ mod checks;
 mod patterns;
 
 use super::step::{Field, Step};
+use crate::memory::working::WorkingMemory;
 use crate::program::{Condition, ConditionKind, Span, Term, Variable, Vocabulary};
 use crate::value::{Symbol, Value};
 use chain::Chain;
@@ -48,7 +49,7 @@ pub(super) struct Request<'a> {
     pub failing: Option<&'a Condition>,
     pub vocabulary: &'a Vocabulary,
     /// For what it shows of how many values an attribute has.
-    pub memory: &'a crate::memory::working::WorkingMemory,
+    pub memory: &'a WorkingMemory,
 }
 
 /// A condition, with its place among the rule's elements if it is one of them.

@@ -7,7 +7,7 @@ use super::{Item, Source};
 use crate::matcher::step::{
     ANY_KIND, Check, Field, KIND_COLUMN, Location, OBJECT_COLUMN, OWNER_COLUMN, Operand, Operation, Owners, Step, View,
 };
-use crate::program::{Relation, Term};
+use crate::program::{ConditionKind, Relation, Term};
 use crate::value::Symbol;
 
 /// A rough guess at how many partial matches a step makes of one.
@@ -241,9 +241,7 @@ fn columns(object: Term, pending: &[Item]) -> impl Iterator<Item = Column> {
 /// Comparisons of a column with a constant, which keep rows out of a join altogether.
 fn own_checks(column: u16, term: Term, pending: &[Item]) -> impl Iterator<Item = Check> {
     pending.iter().filter_map(move |item| match &item.condition.kind {
-        crate::program::ConditionKind::Compare(tested, relation, expr)
-            if *tested == term && *relation != Relation::Equal =>
-        {
+        ConditionKind::Compare(tested, relation, expr) if *tested == term && *relation != Relation::Equal => {
             let Term::Constant(value) = expr.as_term()? else { return None };
             let left = Operand::At(Location { up: 0, field: Field::Row(column) });
             Some(Check::Compare { left, relation: *relation, right: Operand::Constant(value), strict: false })

@@ -1,6 +1,7 @@
 //! Copying facts into and out of working memory.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Attribute, Element, ElementId, Place, Tag, Tenure, WorkingMemory};
 use crate::program::Objects;
@@ -210,7 +211,7 @@ impl<'a> Reader<'a> {
     }
 
     fn scene(&self, roots: impl Iterator<Item = (ObjectId, Option<Symbol>)>) -> Scene {
-        let (mut scene, mut originals) = (Scene::default(), indexmap::IndexSet::with_hasher(rustc_hash::FxBuildHasher));
+        let (mut scene, mut originals) = (Scene::default(), IndexSet::with_hasher(FxBuildHasher));
         for (object, kind) in roots {
             if originals.insert(object) {
                 scene.push(SceneObject { kind, slots: Vec::new() });

@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::keyed::Key;
 use super::{Element, ElementId, Level, Object, Place, Tag, Tenure, WorkingMemory};
 use crate::arena::{Arena, Handle};
 use crate::program::saved::{Form, Names, Restored, Saved, ensure, is_default, restore, save_all, saved_enum};
@@ -208,7 +209,7 @@ impl WorkingMemory {
             let elements = self.elements_of(place).map(|element| &self[element]);
             let contents: Vec<_> =
                 elements.filter(|part| part.tenure == Tenure::Part).map(|part| (part.attribute, part.value)).collect();
-            self.set_key(place, super::keyed::Key { parts, ..super::keyed::Key::of(mount, &contents) });
+            self.set_key(place, Key { parts, ..Key::of(mount, &contents) });
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::is_whole;
 use super::{Form, Names, Restored, Saved, ensure, restore, saved_as, saved_enum, saved_struct};
+use crate::program::diagnostic::Label;
 use crate::program::{
     Diagnostic, Exploration, Expr, FileId, Function, FunctionBody, Input, Learning, Limits, Policy, Random, Semantics,
     Settings, Sources, Span, SubgoalLearning, TieBreaker, Vocabulary,
@@ -135,7 +136,7 @@ pub(crate) struct DiagnosticForm {
 
 impl DiagnosticForm {
     pub fn of(error: &Diagnostic, sources: &Sources, symbols: &Symbols) -> Self {
-        let label = |label: &crate::program::diagnostic::Label| {
+        let label = |label: &Label| {
             let place = sources.iter().position(|file| std::ptr::eq(file, &*label.file))?;
             Some((Span::new(FileId(place as u32 + 1), label.range.clone()).save(symbols), label.text.clone()))
         };

@@ -1,5 +1,6 @@
 //! Checking that conditions can be put in an order in which each has the values that it needs.
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
@@ -35,7 +36,7 @@ impl Lowering<'_> {
                 waits.extend(condition.binds().map(|bound| (bound, (need, condition.span))));
             }
         }
-        let mut path = indexmap::IndexMap::new();
+        let mut path = IndexMap::new();
         let Some(mut variable) = unbound.iter().min().copied() else { return };
         while let Some(&(need, span)) = waits.get(&variable).filter(|_| !path.contains_key(&variable)) {
             path.insert(variable, (need, span));
