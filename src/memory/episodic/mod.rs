@@ -77,7 +77,6 @@ impl EpisodicMemory {
     }
 
     /// Whether a name is of the sort that [`Self::fresh_name`] gives.
-    #[cfg(feature = "store")]
     pub fn is_made_up(name: &str) -> bool {
         name.strip_prefix("episode-").is_some_and(|number| number.parse::<u64>().is_ok())
     }
