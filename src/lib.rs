@@ -1,4 +1,23 @@
 //! Ruminate is a production-rule system that learns from its impasses.
+//!
+//! Compile a [`Program`] once, start any number of [`Agent`]s from it, give them [`Fact`]s, and run them until they
+//! [`Stop`]. An agent can say [why](Agent::why) it did something, and what it has [learned](Agent::learned).
+//!
+//! ```
+//! use ruminate::{Fact, Program};
+//!
+//! let program = Program::from_text(
+//!     r#"input guest { name }
+//!        rule greet { when guest { name: ?name } then print "Hello, {?name}." }"#,
+//! )?;
+//! let mut agent = program.agent(0);
+//! agent.add_fact(&Fact::new("guest").with("name", "Ada"))?;
+//! agent.run().into_result()?;
+//! assert_eq!(agent.output(), ["Hello, Ada."]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The manual is in the package's `docs` folder; `docs/embedding.md` is the guide to this library.
 
 mod agent;
 mod arena;
