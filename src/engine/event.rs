@@ -43,8 +43,10 @@ pub enum EventKind {
         operators: Vec<Fact>,
     },
     /// A subgoal opened at this level.
+    #[non_exhaustive]
     SubgoalOpened,
     /// The subgoal at this level closed.
+    #[non_exhaustive]
     SubgoalClosed,
     /// An episode was like enough to the present to be learned from.
     #[non_exhaustive]

@@ -139,6 +139,7 @@ impl From<bool> for Datum {
 /// An object of some kind: a fact, an operator, a frame or a reported row.
 ///
 /// It displays in the rule language, and serialises as a map of its attributes.
+/// Two facts are equal if they have the same kind, and the same attributes and values in the same order.
 ///
 /// ```
 /// let fact = ruminate::Fact::new("person").with("name", "Ada").with("hobby", "chess").with("hobby", "golf");
