@@ -64,7 +64,7 @@ fn route(program: &Program, start: i64, calls: &[Call]) -> Result<Vec<i64>, Diag
     }
     let mut floors = vec![start];
     while let Some(operator) = agent.decide()? {
-        let Action::Go { to } = operator.deserialize()? else { break };
+        let Action::Go { to } = operator.to_serde()? else { break };
         for (_, call) in waiting.extract_if(.., |(floor, _)| *floor == to) {
             agent.remove_fact(call);
         }

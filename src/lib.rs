@@ -18,9 +18,20 @@
 //! ```
 //!
 //! The manual is in the package's `docs` folder; `docs/embedding.md` is the guide to this library.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `store` | `MemoryFile`, which keeps frames, episodes and learned rules in SQLite |
+//! | `experiment` | the module `experiment`: sweeps, statistics and plots |
+//! | `cli`, the default | both, and the `ruminate` command |
+
+// What is exported can never change, so it must be documented and have room to grow.
+#![warn(missing_docs, missing_debug_implementations, unnameable_types)]
+#![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, clippy::missing_errors_doc)]
 
 mod agent;
 mod arena;
+// Public only so that the binary can reach it. It is no part of the API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -54,11 +65,17 @@ pub use program::{Diagnostic, Limits, Severity};
 pub use store::{MemoryError, MemoryFault, MemoryFile};
 pub use value::{Datum, Fact};
 
-/// Runs the samples of the manual.
+/// The Rust samples of the manual. With one item for each page, a failure gives the page and its line.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/embedding.md")]
-#[doc = include_str!("../docs/memory.md")]
-#[doc = include_str!("../docs/saving.md")]
-#[doc = include_str!("../docs/testing.md")]
-#[doc = include_str!("../docs/repl.md")]
-struct ManualSamples;
+mod manual {
+    #[doc = include_str!("../docs/embedding.md")]
+    mod embedding {}
+    #[doc = include_str!("../docs/memory.md")]
+    mod memory {}
+    #[doc = include_str!("../docs/repl.md")]
+    mod repl {}
+    #[doc = include_str!("../docs/saving.md")]
+    mod saving {}
+    #[doc = include_str!("../docs/testing.md")]
+    mod testing {}
+}

@@ -8,7 +8,9 @@ use crate::program::{Diagnostic, Limits, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Fact, ObjectId, Scene};
 
-/// Names a fact that the host has added to one agent, or to the agent that it was cloned from.
+/// Names a fact that the host has added to one agent, or to the agent that it was cloned or restored from.
+///
+/// In any other agent it may name a different fact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FactId(pub(crate) ObjectId);
 

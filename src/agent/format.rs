@@ -15,5 +15,5 @@ use crate::{syntax, text};
 /// # Errors
 /// With its syntax errors, if it has any.
 pub fn format_source(source: &str) -> Result<String, LoadError> {
-    Ok(syntax::format("program.rules", &text::clean(source), &Limits::default())?)
+    syntax::format("program.rules", &text::clean(source), &Limits::default()).map_err(LoadError::new)
 }

@@ -19,8 +19,8 @@ pub struct LearnedRule {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Operator {
-    /// The operator. Its name is the fact's kind.
-    pub operator: Fact,
+    /// The operator itself. Its name is the fact's kind.
+    pub fact: Fact,
     /// The depth of the state that it is suggested in; the top is 0.
     pub level: usize,
     /// Whether it is the one selected there.
@@ -117,7 +117,7 @@ impl Agent {
                 preference.referent.as_ref().filter(|_| preference.stance == Stance::Score)?.value()?.as_float()
             };
             Operator {
-                operator: engine.describe(operator),
+                fact: engine.describe(operator),
                 level: level as usize,
                 is_selected: engine.selection(level).is_some_and(|selected| memory[selected].value == operator),
                 score: score.as_float().unwrap_or_default(),

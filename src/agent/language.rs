@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::LoadError;
 use crate::engine::Printer;
 use crate::program::{BUILTINS, Declarations, Diagnostic, Limits, Native, Semantics, Vocabulary};
 use crate::text::Origin;
@@ -78,18 +79,19 @@ impl Language {
         vocabulary: &mut Vocabulary,
         symbols: &mut Symbols,
         limits: &Limits,
-    ) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
+    ) -> Result<(Declarations, Vec<Diagnostic>), LoadError> {
         let (declarations, warnings) = match (self, overrides) {
             (Self::Rules, _) => syntax::load(origins, overrides, vocabulary, symbols, limits),
             (Self::Soar, []) => soar::load(origins, vocabulary, symbols, limits),
             (Self::Soar, [(name, _), ..]) => {
                 Err(vec![Diagnostic::error(format!("`{name}` cannot be set: a Soar agent has no parameters"))])
             }
-        }?;
+        }
+        .map_err(LoadError::new)?;
         let limit = limits.largest_rule();
         if let Some(rule) = declarations.rules.iter().find(|rule| rule.size() > limit) {
             let message = format!("rule `{}` passes the rule-size limit of {limit} tests and actions", rule.name);
-            return Err(vec![Diagnostic::error(message).at(&vocabulary.sources, rule.name_span, "")]);
+            return Err(Diagnostic::error(message).at(&vocabulary.sources, rule.name_span, "").into());
         }
         Ok((declarations, warnings))
     }

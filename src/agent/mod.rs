@@ -70,7 +70,8 @@ impl Agent {
         None
     }
 
-    /// Runs to the next decision and returns its operator, for the host to carry out. `None` if the run ends first.
+    /// Runs to the next decision and returns its operator, for the host to carry out. `None` if the agent halts, goes
+    /// quiet or is interrupted first; [`Agent::run_to_decision`] tells which.
     ///
     /// # Errors
     /// If the run stops because something went wrong.
@@ -108,7 +109,12 @@ impl Agent {
         self.engine.learning.is_off = !on;
     }
 
-    /// The limits of this agent's run. After [`Stop::Limit`], raising the limit lets the run go on, unless it was
+    /// The limits of this agent's run.
+    pub fn limits(&self) -> &Limits {
+        &self.engine.environment.limits
+    }
+
+    /// Changes the limits. After [`Stop::Limit`], raising the limit lets the run go on, unless it was
     /// reached in the middle of matching, as `matches` always is and `work` and `memory` may be.
     pub fn limits_mut(&mut self) -> &mut Limits {
         &mut self.engine.environment.limits

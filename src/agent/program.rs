@@ -193,7 +193,7 @@ pub(super) fn supply(vocabulary: &mut Vocabulary, name: &str, function: HostFunc
         .help(advice.unwrap_or_else(|| format!("declare it with `input fn {name}(…)`"))))
 }
 
-/// Why a load failed. It displays all its diagnostics.
+/// Why a program, or other text in its language, could not be loaded. It displays all its diagnostics.
 #[derive(Clone, thiserror::Error)]
 #[error("{}", diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n"))]
 pub struct LoadError {
@@ -201,14 +201,18 @@ pub struct LoadError {
 }
 
 impl LoadError {
-    /// The errors, in the order of the source.
+    pub(crate) fn new(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics }
+    }
+
+    /// The errors, in the order of the source. There is one at least.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
     /// See [`Diagnostic::without_wrapper`].
     pub(crate) fn without_wrapper(self, rule: &str, text: &str) -> Self {
-        self.diagnostics.into_iter().map(|error| error.without_wrapper(rule, text)).collect::<Vec<_>>().into()
+        Self::new(self.diagnostics.into_iter().map(|error| error.without_wrapper(rule, text)).collect())
     }
 }
 
@@ -219,14 +223,8 @@ impl fmt::Debug for LoadError {
     }
 }
 
-impl From<Vec<Diagnostic>> for LoadError {
-    fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics }
-    }
-}
-
 impl From<Diagnostic> for LoadError {
     fn from(diagnostic: Diagnostic) -> Self {
-        vec![diagnostic].into()
+        Self::new(vec![diagnostic])
     }
 }

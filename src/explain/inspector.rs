@@ -62,7 +62,8 @@ impl<'a> Inspector<'a> {
         let (declarations, _) = match is_soar {
             true => soar::load(&origins, &mut extended, symbols, limits),
             false => syntax::load(&origins, &[], &mut extended, symbols, limits),
-        }?;
+        }
+        .map_err(LoadError::new)?;
         *vocabulary = Arc::new(extended);
         Ok(declarations)
     }
@@ -84,7 +85,7 @@ impl<'a> Inspector<'a> {
         let (mut vocabulary, mut symbols) = (Vocabulary::new(Semantics::RULES), Symbols::default());
         let origins = [Origin::Text { name: PATTERN.to_owned(), text: format!("facts {{\n{text}\n}}") }];
         let loaded = syntax::load(&origins, &[], &mut vocabulary, &mut symbols, &self.environment.limits);
-        let (declarations, _) = loaded.map_err(|errors| LoadError::from(errors).without_wrapper(PATTERN, text))?;
+        let (declarations, _) = loaded.map_err(|errors| LoadError::new(errors).without_wrapper(PATTERN, text))?;
         let scenes = declarations.facts.iter().map(|scene| Pattern::of_facts(scene, &[]));
         Ok(scenes.flat_map(|pattern| pattern.facts(&symbols).collect::<Vec<_>>()).collect())
     }

@@ -71,7 +71,7 @@ fn header(connection: &Connection) -> rusqlite::Result<(i32, i32)> {
 fn accept(header: (i32, i32)) -> Result<(), MemoryFault> {
     match header {
         (APPLICATION, VERSION) => Ok(()),
-        (APPLICATION, version) if version > VERSION => Err(MemoryFault::Newer(version)),
+        (APPLICATION, version) if version > VERSION => Err(MemoryFault::Newer(version.unsigned_abs().into())),
         (APPLICATION, version) => Err(MemoryFault::Damaged(format!("there is no format {version}"))),
         _ => Err(MemoryFault::Foreign),
     }

@@ -1,26 +1,35 @@
 //! Why a memory file could not be opened or saved.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::database::VERSION;
 use rusqlite::ErrorCode;
 
+use super::database::VERSION;
+
 /// A memory file could not be opened or saved. It still holds what was last saved.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("cannot use the memory file `{}`: {cause}", path.display())]
+#[derive(Clone, thiserror::Error)]
+#[error("cannot use the memory file `{}`: {fault}", path.display())]
 pub struct MemoryError {
     path: PathBuf,
-    cause: MemoryFault,
+    fault: MemoryFault,
 }
 
 impl MemoryError {
-    pub(super) fn new(path: &Path, cause: MemoryFault) -> Self {
-        Self { path: path.to_owned(), cause }
+    pub(super) fn new(path: &Path, fault: MemoryFault) -> Self {
+        Self { path: path.to_owned(), fault }
     }
 
     /// What went wrong.
-    pub fn cause(&self) -> &MemoryFault {
-        &self.cause
+    pub fn fault(&self) -> &MemoryFault {
+        &self.fault
+    }
+}
+
+/// Readable, because this is what `unwrap` and a `main` that returns it will show.
+impl fmt::Debug for MemoryError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{self}")
     }
 }
 
@@ -36,7 +45,7 @@ pub enum MemoryFault {
     Foreign,
     /// The file has this version of the format, which is later than this release reads.
     #[error("it is in format {0}, and this Ruminate reads up to format {v}; upgrade Ruminate", v = VERSION)]
-    Newer(i32),
+    Newer(u64),
     /// There was no room to save.
     #[error("the disk is full; the file keeps what was last saved")]
     Full,

@@ -7,6 +7,7 @@ mod frames;
 mod json;
 mod rules;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
@@ -40,7 +41,6 @@ use crate::program::{Declarations, Diagnostic};
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
 pub struct MemoryFile {
     path: PathBuf,
     connection: Connection,
@@ -58,7 +58,7 @@ impl MemoryFile {
     /// The file and the agent's memories are then as they were.
     pub fn open(path: impl AsRef<Path>, agent: &mut Agent) -> Result<Self, MemoryError> {
         let path = path.as_ref();
-        Self::load(path, &mut agent.engine).map_err(|cause| MemoryError::new(path, cause))
+        Self::load(path, &mut agent.engine).map_err(|fault| MemoryError::new(path, fault))
     }
 
     fn load(path: &Path, engine: &mut Engine) -> Result<Self, MemoryFault> {
@@ -86,7 +86,7 @@ impl MemoryFile {
     /// If the disk is full or fails, or if the agent lacks what was saved before, as any but the one that opened the
     /// file would. The file then keeps its last state, and a later save may succeed.
     pub fn save(&mut self, agent: &Agent) -> Result<(), MemoryError> {
-        self.commit(&agent.engine).map_err(|cause| MemoryError::new(&self.path, cause))
+        self.commit(&agent.engine).map_err(|fault| MemoryError::new(&self.path, fault))
     }
 
     fn commit(&mut self, engine: &Engine) -> Result<(), MemoryFault> {
@@ -101,6 +101,12 @@ impl MemoryFile {
         note_frames(&mut self.frames);
         self.rules = rules;
         Ok(())
+    }
+}
+
+impl fmt::Debug for MemoryFile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("MemoryFile").field("path", &self.path).finish_non_exhaustive()
     }
 }
 
@@ -128,7 +134,7 @@ mod tests {
         };
         agent.run();
         memory.connection.pragma_update(None, "max_page_count", 8).unwrap();
-        assert_eq!(*memory.save(&agent).unwrap_err().cause(), MemoryFault::Full);
+        assert_eq!(*memory.save(&agent).unwrap_err().fault(), MemoryFault::Full);
         assert_eq!(rows(&memory), (0, 0));
         memory.connection.pragma_update(None, "max_page_count", 1000).unwrap();
         memory.save(&agent).unwrap();

@@ -8,7 +8,8 @@
 //! | `console` | each `$ ` line, run by `sh`, shows what follows it; `> ` and `. ` lines are typed into the REPL |
 //! | `rust` | it is a doctest, since `src/lib.rs` includes its page |
 //!
-//! In what a sample shows, `...` stands for any text.
+//! In what a sample shows, `...` stands for any text. On a page with doctests, write `(file=NAME)`: rustdoc warns of an
+//! `=` unless it is in brackets.
 
 use std::fs;
 use std::path::Path;
@@ -76,7 +77,7 @@ struct Page {
 impl Page {
     fn check(&mut self, block: &Block) -> Result<(), String> {
         let (language, option) = block.info.split_once(' ').unwrap_or((&block.info, ""));
-        let (file, text) = match option.split_once('=') {
+        let (file, text) = match option.trim_matches(['(', ')']).split_once('=') {
             Some(("file", name)) => (name.to_owned(), block.text.clone()),
             Some(("append", name)) => (name.to_owned(), format!("{}\n{}", self.folder.read(name), block.text)),
             _ => (format!("sample.{language}"), block.text.clone()),

@@ -1,13 +1,32 @@
 //! The library as a host program uses it.
 
+use std::error::Error;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use ruminate::{Agent, Datum, Fact, Limits, Program, Stop};
+use ruminate::experiment::{self, Plan, Summary, Sweep};
+use ruminate::{
+    Agent, Datum, Diagnostic, Event, Explanation, Fact, Limits, LoadError, MemoryError, MemoryFile, Program,
+    ProgramBuilder, SaveError, SavedAgent, Stop,
+};
 
 const ALARM: &str = "input reading { celsius }
     rule too-hot { when reading { celsius: ?c > 30 } then derive alarm { excess: ?c - 30 } }";
 const CLOCK: &str = "facts { clock { n: 0 } } rule tick { when ?c = clock { n: ?n } then set ?c { n: ?n + 1 } }";
+
+/// A private field could take these promises away, and the build must then fail.
+const _: () = {
+    const fn can_be_sent<T: Send + 'static>() {}
+    const fn can_be_shared<T: Send + Sync + 'static>() {}
+    const fn is_an_error<T: Error + Send + Sync + 'static>() {}
+    can_be_sent::<(Agent, MemoryFile)>();
+    can_be_shared::<(Program, ProgramBuilder, SavedAgent, Fact, Stop, Event, Explanation, Sweep, Plan, Summary)>();
+    is_an_error::<Diagnostic>();
+    is_an_error::<LoadError>();
+    is_an_error::<SaveError>();
+    is_an_error::<MemoryError>();
+    is_an_error::<experiment::Error>();
+};
 
 fn agent(text: &str) -> Agent {
     Program::from_text(text).unwrap().agent(0)
@@ -119,6 +138,7 @@ fn a_run_goes_on_after_a_halt_a_limit_or_an_interrupt() {
     limits.cycles = 5;
     let mut clock = Program::builder().text("a.rules", CLOCK).limits(limits).build().unwrap().agent(0);
     assert!(message(&clock.run()).contains("cycles limit of 5"));
+    assert_eq!(clock.counts().cycles, clock.limits().cycles);
     let flag = Arc::new(AtomicBool::new(false));
     clock.limits_mut().cycles = 100;
     clock.interrupt_when(Arc::clone(&flag));

@@ -36,7 +36,7 @@ impl Home {
 
     fn open(&self, source: &str) -> Result<(Agent, MemoryFile), MemoryFault> {
         let mut agent = Program::from_text(source).unwrap().agent(0);
-        let memory = MemoryFile::open(&self.path, &mut agent).map_err(|error| error.cause().clone())?;
+        let memory = MemoryFile::open(&self.path, &mut agent).map_err(|error| error.fault().clone())?;
         Ok((agent, memory))
     }
 
@@ -263,7 +263,7 @@ fn another_agent_cannot_be_saved_over_the_memory() {
     let (_, mut memory) = home.open(TICKER).unwrap();
     let mut stranger = Program::from_text(TICKER.replace("outcome 1", "outcome 2")).unwrap().agent(0);
     for _ in 0..2 {
-        assert!(matches!(memory.save(&stranger).unwrap_err().cause(), MemoryFault::Conflict(_)));
+        assert!(matches!(memory.save(&stranger).unwrap_err().fault(), MemoryFault::Conflict(_)));
         stranger.run();
     }
 }

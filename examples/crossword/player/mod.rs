@@ -91,7 +91,7 @@ impl Player {
         let usual = self.shortlists.criteria(position.bag);
         let criteria = Criteria { size: size.max(usual.size), margin: f32::INFINITY, ..usual };
         let (agent, chosen) = self.decide(position, criteria, seed)?;
-        let plays = agent.operators().into_iter().filter(|operator| operator.operator.kind() == "play");
+        let plays = agent.operators().into_iter().filter(|operator| operator.fact.kind() == "play");
         let mut moves = plays.map(|operator| self.explain(&operator)).collect::<Result<Vec<_>, _>>()?;
         moves.sort_by(|left, right| {
             (right.chosen == chosen).cmp(&(left.chosen == chosen)).then(right.total.total_cmp(&left.total))
@@ -134,7 +134,7 @@ impl Player {
                 )),
             }
         }
-        Ok(Ranked { chosen: self.move_of(&operator.operator)?, total: operator.score, terms, remarks })
+        Ok(Ranked { chosen: self.move_of(&operator.fact)?, total: operator.score, terms, remarks })
     }
 }
 

@@ -1,37 +1,38 @@
 //! Why an agent could not be saved or restored.
 
-use super::file::VERSION;
 use std::fmt;
 use std::path::{Path, PathBuf};
+
+use super::file::VERSION;
 
 /// An agent could not be saved or restored. Neither the agent nor the file has changed.
 #[derive(Clone, thiserror::Error)]
 pub struct SaveError {
     verb: &'static str,
     path: Option<PathBuf>,
-    cause: SaveFault,
+    fault: SaveFault,
 }
 
 impl SaveError {
-    pub(super) fn saving(cause: SaveFault) -> Self {
-        Self { verb: "save", path: None, cause }
+    pub(super) fn saving(fault: SaveFault) -> Self {
+        Self { verb: "save", path: None, fault }
     }
 
-    pub(super) fn restoring(path: Option<&Path>, cause: SaveFault) -> Self {
-        Self { verb: "restore", path: path.map(Path::to_owned), cause }
+    pub(super) fn restoring(path: Option<&Path>, fault: SaveFault) -> Self {
+        Self { verb: "restore", path: path.map(Path::to_owned), fault }
     }
 
     /// What went wrong.
-    pub fn cause(&self) -> &SaveFault {
-        &self.cause
+    pub fn fault(&self) -> &SaveFault {
+        &self.fault
     }
 }
 
 impl fmt::Display for SaveError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.path {
-            Some(path) => write!(out, "cannot {} `{}`: {}", self.verb, path.display(), self.cause),
-            None => write!(out, "cannot {} the agent: {}", self.verb, self.cause),
+            Some(path) => write!(out, "cannot {} `{}`: {}", self.verb, path.display(), self.fault),
+            None => write!(out, "cannot {} the agent: {}", self.verb, self.fault),
         }
     }
 }

@@ -91,7 +91,7 @@ impl SavedAgent {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         let path = path.as_ref();
         let opened = std::fs::File::open(path).map_err(|error| SaveFault::Access(text::plain_cause(&error)));
-        let text = opened.and_then(file::read).map_err(|cause| SaveError::restoring(Some(path), cause))?;
+        let text = opened.and_then(file::read).map_err(|fault| SaveError::restoring(Some(path), fault))?;
         Ok(Self { text, path: Some(path.to_owned()), functions: Vec::new() })
     }
 
@@ -100,7 +100,7 @@ impl SavedAgent {
     /// # Errors
     /// As for [`SavedAgent::read`].
     pub fn from_reader(source: impl Read) -> Result<Self, SaveError> {
-        let text = file::read(source).map_err(|cause| SaveError::restoring(None, cause))?;
+        let text = file::read(source).map_err(|fault| SaveError::restoring(None, fault))?;
         Ok(Self { text, path: None, functions: Vec::new() })
     }
 
@@ -135,7 +135,7 @@ impl SavedAgent {
     pub fn restore(&self) -> Result<Agent, SaveError> {
         file::with_deep_stack(|| file::unwrap::<AgentForm>(&self.text)?.restore(&self.functions))
             .map(Agent::new)
-            .map_err(|cause| SaveError::restoring(self.path.as_deref(), cause))
+            .map_err(|fault| SaveError::restoring(self.path.as_deref(), fault))
     }
 }
 

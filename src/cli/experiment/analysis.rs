@@ -166,9 +166,9 @@ impl PlotArgs {
         let plot = plot.panels(self.panels).log_x(self.log_x).log_y(self.log_y);
         let plot = self.fit.into_iter().fold(plot, Plot::fit);
         let plot = self.reference.iter().fold(plot, Plot::reference);
-        let plot = self.title.as_deref().into_iter().fold(plot, Plot::title);
-        let plot = self.x_label.as_deref().into_iter().fold(plot, Plot::x_label);
-        let plot = self.y_label.as_deref().into_iter().fold(plot, Plot::y_label);
+        let plot = self.title.iter().fold(plot, Plot::title);
+        let plot = self.x_label.iter().fold(plot, Plot::x_label);
+        let plot = self.y_label.iter().fold(plot, Plot::y_label);
         let drawing = plot.draw(&summary)?;
         console::show(&drawing.warnings);
         deliver(&self.svg, &drawing.svg)

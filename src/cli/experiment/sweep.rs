@@ -96,7 +96,7 @@ impl SweepArgs {
         let planned = plan.runs();
         let tally = self.execute(plan)?;
         self.tell(&tally, planned);
-        Ok(if tally.interrupted { Status::Interrupted } else { Status::Success })
+        Ok(if tally.is_interrupted { Status::Interrupted } else { Status::Success })
     }
 
     fn sweep(&self) -> Sweep {
@@ -110,7 +110,7 @@ impl SweepArgs {
             .runs(self.runs)
             .seed(self.seed)
             .threads(self.threads.map_or(0, usize::from))
-            .interrupt(console::interrupt_flag())
+            .interrupt_when(console::interrupt_flag())
     }
 
     fn execute(&self, mut plan: Plan) -> Result<Tally, Error> {
@@ -140,7 +140,7 @@ impl SweepArgs {
                 self.replay(failure)
             ));
         }
-        if tally.interrupted {
+        if tally.is_interrupted {
             console::note(format_args!("interrupted after {runs} of {}; kept {rows}", HumanCount(planned)));
         } else if tally.runs > 0 && (self.out.path().is_some() || tally.first_failure.is_some()) {
             console::note(format_args!("{runs}{trials}, {rows}: {endings}"));

@@ -56,13 +56,13 @@ impl Fact {
     ///     MoveBlock { on_top_of: Vec<String> },
     /// }
     /// let operator = ruminate::Fact::new("move-block").with("on-top-of", "b");
-    /// assert_eq!(operator.deserialize::<Action>()?, Action::MoveBlock { on_top_of: vec!["b".into()] });
+    /// assert_eq!(operator.to_serde::<Action>()?, Action::MoveBlock { on_top_of: vec!["b".into()] });
     /// # Ok::<(), ruminate::Diagnostic>(())
     /// ```
     ///
     /// # Errors
     /// If an attribute is missing, or its values do not fit their field.
-    pub fn deserialize<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Diagnostic> {
+    pub fn to_serde<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Diagnostic> {
         // Offering every absent field as empty would defeat `#[serde(default)]`, so each is offered once it is missed.
         let mut offered = Vec::new();
         loop {

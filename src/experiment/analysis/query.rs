@@ -69,7 +69,10 @@ impl Query {
         Self { decimal_mark: Some(mark), ..self }
     }
 
-    /// Reads CSV or JSON Lines files as one table. A sweep's rows are not held in memory.
+    /// Reads CSV or JSON Lines files as one table; the path `-` is standard input. A sweep's rows are not held in memory.
+    ///
+    /// # Errors
+    /// If a file cannot be read, a column is missing or holds text where a number is needed, or nothing can be estimated.
     pub fn read(&self, paths: &[impl AsRef<Path>]) -> Result<Summary, Error> {
         self.check_measures()?;
         let mut pass = Pass { query: self, groups: IndexMap::new(), columns: IndexSet::new(), incomplete: 0 };

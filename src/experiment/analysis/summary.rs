@@ -74,6 +74,9 @@ impl Summary {
 
 impl Series<'_> {
     /// Fits a curve to the estimates, each with the same weight.
+    ///
+    /// # Errors
+    /// If an x is not a number, or the curve can use fewer than two of the points.
     pub fn fit(&self, curve: Curve) -> Result<Fit, Error> {
         let cannot = |why: &str| Error::invalid(format!("cannot fit a {curve} curve to `{}`: {why}", self.measure));
         let point = |estimate: &&Estimate| {

@@ -75,21 +75,24 @@ impl Plot {
     }
 
     /// A line above the figure.
-    pub fn title(self, text: &str) -> Self {
-        Self { title: Some(words::plain(text)), ..self }
+    pub fn title(self, text: impl AsRef<str>) -> Self {
+        Self { title: Some(words::plain(text.as_ref())), ..self }
     }
 
     /// Replaces the name of the column under the x axis.
-    pub fn x_label(self, text: &str) -> Self {
-        Self { x_label: Some(words::plain(text)), ..self }
+    pub fn x_label(self, text: impl AsRef<str>) -> Self {
+        Self { x_label: Some(words::plain(text.as_ref())), ..self }
     }
 
     /// Replaces the name of the measure beside the y axis.
-    pub fn y_label(self, text: &str) -> Self {
-        Self { y_label: Some(words::plain(text)), ..self }
+    pub fn y_label(self, text: impl AsRef<str>) -> Self {
+        Self { y_label: Some(words::plain(text.as_ref())), ..self }
     }
 
     /// Reads the references and draws the figure.
+    ///
+    /// # Errors
+    /// If a reference cannot be used, or the summary cannot be shown so, as when its rows were not grouped.
     pub fn draw(&self, summary: &Summary) -> Result<Drawing, Error> {
         let mut warnings = Vec::new();
         Ok(Drawing { svg: compose::figure(self, summary, &mut warnings)?.to_svg()?, warnings })

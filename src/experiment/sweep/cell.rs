@@ -78,8 +78,8 @@ impl Work<'_> {
     /// `runs` are places in the shard. If the work is cancelled, the batch ends with its last whole run.
     pub fn run(&self, cell: &Cell, runs: Range<u64>) -> Result<Batch, Error> {
         let mut batch = Batch::default();
-        batch.tally.interrupted = self.cancelled.load(Ordering::Relaxed);
-        if batch.tally.interrupted {
+        batch.tally.is_interrupted = self.cancelled.load(Ordering::Relaxed);
+        if batch.tally.is_interrupted {
             return Ok(batch);
         }
         let loaded = cell.loaded.get_or_init(|| Loaded::new(self.plan, cell.index)).as_ref().map_err(Error::invalid)?;
@@ -88,7 +88,7 @@ impl Work<'_> {
             let (length, run) = (batch.rows.len(), self.plan.shard().place_of(place) % self.plan.sweep.runs + 1);
             let Some(tally) = self.trials(loaded, run, &mut batch.rows) else {
                 batch.rows.truncate(length);
-                batch.tally.interrupted = true;
+                batch.tally.is_interrupted = true;
                 break;
             };
             batch.tally.append(tally);

@@ -21,6 +21,9 @@ pub struct Merge {
 
 impl Merge {
     /// Checks that these files, in any order, are the whole and unchanged shards of one sweep, each once.
+    ///
+    /// # Errors
+    /// If they are not, or cannot be read. The message names the shards that are missing.
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         // A pattern such as `parts/*` names the receipts too.
         let is_receipt = |path: &&Path| path.extension().is_some_and(|extension| extension == RECEIPT_EXTENSION);
@@ -49,11 +52,17 @@ impl Merge {
     }
 
     /// Writes to a file the bytes that the sweep would have written without shards.
+    ///
+    /// # Errors
+    /// As for [`Merge::write`], or if the file is one of the shards.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.write(plan::create(path.as_ref(), &self.paths)?)
     }
 
     /// Writes the bytes that the sweep would have written without shards.
+    ///
+    /// # Errors
+    /// If a shard can no longer be read, or the rows cannot be written.
     pub fn write(&self, out: impl Write) -> Result<(), Error> {
         let mut out = BufWriter::new(out);
         match self.format {

@@ -29,7 +29,7 @@ use super::Error;
 use crate::ProgramBuilder;
 
 /// The design of an experiment: a model, the values to cross, and how often to run each combination.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Sweep {
     model: ProgramBuilder,
@@ -102,12 +102,15 @@ impl Sweep {
         Self { threads, ..self }
     }
 
-    /// A flag that ends the sweep once it is set. The rows written by then are whole, and in order.
-    pub fn interrupt(self, interrupt: Arc<AtomicBool>) -> Self {
-        Self { interrupt, ..self }
+    /// Ends the sweep once the flag is set. The rows written by then are whole, and in order.
+    pub fn interrupt_when(self, flag: Arc<AtomicBool>) -> Self {
+        Self { interrupt: flag, ..self }
     }
 
     /// Loads the model and checks the design, without running anything.
+    ///
+    /// # Errors
+    /// If the model does not load or lacks a parameter, if a value or a parameter is given twice, or if there are no runs.
     pub fn plan(self) -> Result<Plan, Error> {
         Plan::new(self)
     }

@@ -1,6 +1,7 @@
 //! A sweep that has been checked, and where its rows go.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -57,6 +58,9 @@ impl Plan {
     }
 
     /// Runs the sweep, and writes rows as they come.
+    ///
+    /// # Errors
+    /// If the rows cannot be written, or the model's files change meanwhile. A run that ends badly is no error.
     pub fn write(&self, out: impl Write, format: Format) -> Result<Tally, Error> {
         let (mut out, header) = (BufWriter::new(out), rows::header(&self.columns));
         let tally = if format == Format::Csv && self.columns.reports.open {
@@ -75,6 +79,9 @@ impl Plan {
     }
 
     /// Runs the sweep into a file. A shard that finishes also writes `PATH.receipt`, which a merge needs.
+    ///
+    /// # Errors
+    /// As for [`Plan::write`], or if the file is one of the model's own.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<Tally, Error> {
         let path = path.as_ref();
         if self.sweep.shard.is_some() {
@@ -90,7 +97,7 @@ impl Plan {
             fs::remove_file(Receipt::path(path))?;
         }
         let tally = self.write(&file, format)?;
-        if !tally.interrupted {
+        if !tally.is_interrupted {
             file.sync_all()?;
             let sweep = self.identity().map(|(part, digest)| (part.to_owned(), digest)).into();
             Receipt { shard, format, sweep, columns: rows::header(&self.columns), checksum: checksum(path)? }
@@ -121,6 +128,12 @@ impl Plan {
     /// A cell's parameters, and its setting for learning.
     pub(super) fn values_of(&self, cell: u64) -> (Vec<(String, Datum)>, Option<bool>) {
         values_of(&self.sweep, cell)
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Plan").field("runs", &self.runs()).finish_non_exhaustive()
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) fn run(plan: &Plan, format: Format, out: &mut dyn Write) -> Result<Ta
         let _cancel = Cancel(&work.cancelled);
         let mut batches = Batches { plan, threads: pool.current_num_threads() as u64, next: 0, cell: None };
         let (mut waiting, mut tally, work) = (VecDeque::new(), Tally::default(), &work);
-        while !tally.interrupted {
+        while !tally.is_interrupted {
             for (cell, runs) in batches.by_ref().take(pool.current_num_threads() * BATCHES_AHEAD - waiting.len()) {
                 let (sender, receiver) = mpsc::sync_channel(1);
                 // Nobody listens once the sweep has been cancelled.

@@ -28,6 +28,9 @@ impl Shard {
     pub(super) const WHOLE: Self = Self { number: 1, count: 1 };
 
     /// Shard `number` of `count`, counted from 1.
+    ///
+    /// # Errors
+    /// Unless `number` is from 1 to `count`.
     pub fn new(number: u32, count: u32) -> Result<Self, Error> {
         let wrong = || Error::invalid(format!("there is no shard {number} of {count}: shards are counted from 1"));
         (1..=count).contains(&number).then_some(Self { number, count }).ok_or_else(wrong)

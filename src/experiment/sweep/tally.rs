@@ -17,7 +17,7 @@ pub struct Tally {
     /// The first run that neither halted nor went quiet.
     pub first_failure: Option<Failure>,
     /// Whether the sweep was interrupted before its end.
-    pub interrupted: bool,
+    pub is_interrupted: bool,
 }
 
 /// A run that ended badly, with all that it takes to repeat it.
@@ -42,6 +42,6 @@ impl Tally {
         self.rows += later.rows;
         later.endings.into_iter().for_each(|(name, count)| *self.endings.entry(name).or_default() += count);
         self.first_failure = self.first_failure.take().or(later.first_failure);
-        self.interrupted |= later.interrupted;
+        self.is_interrupted |= later.is_interrupted;
     }
 }

@@ -49,7 +49,7 @@ fn a_struct_goes_into_a_fact_and_comes_back() {
          club: { city: true }, position: { item-1: 3, item-2: 3 }, innings: { item-1: 0, item-2: 0 }, \
          hits: { At_Home: 4 } }"
     );
-    assert_eq!(fact.deserialize::<Player>().unwrap(), player);
+    assert_eq!(fact.to_serde::<Player>().unwrap(), player);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn fields_take_what_plainly_fits() {
     }
     let fact = Fact::new("").with("Name", "Ada").with("code", 100).with("whole", 2.0).with("real", 3).with("more", 1);
     let row = Row { name: "Ada", code: "100".into(), whole: 2, real: 3.0, absent: 0 };
-    assert_eq!(fact.deserialize::<Row>().unwrap(), row);
+    assert_eq!(fact.to_serde::<Row>().unwrap(), row);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn errors_name_the_attribute_and_the_cause() {
     struct Person {
         shoe_size: u8,
     }
-    let error = |fact: Fact| fact.deserialize::<Person>().unwrap_err().message().to_owned();
+    let error = |fact: Fact| fact.to_serde::<Person>().unwrap_err().message().to_owned();
     let person = || Fact::new("person");
     let start = "cannot read this `person`: in `shoe-size`,";
     assert_eq!(error(person()), format!("{start} there is no value"));

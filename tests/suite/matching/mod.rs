@@ -113,7 +113,7 @@ fn check_matches(twins: &Twins) {
         assert_eq!(found, expected, "rule r{name} after\n{}", twins.log);
         let count = operators
             .iter()
-            .find(|operator| operator.operator.kind() == format!("r{name}"))
+            .find(|operator| operator.fact.kind() == format!("r{name}"))
             .map_or(0.0, |operator| operator.score);
         assert_eq!(count, matches.len() as f64, "rule r{name} after\n{}", twins.log);
     }

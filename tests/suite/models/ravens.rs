@@ -60,7 +60,7 @@ fn solve(problem: &str, learned: &str) -> (Agent, i64, Vec<(i64, f64)>) {
     assert!(program.warnings().is_empty(), "{:?}", program.warnings());
     let mut agent = program.into_agent(0);
     assert!(agent.run_to_decision().is_none());
-    let mut scores: Vec<_> = agent.operators().iter().map(|one| (number(&one.operator, "figure"), one.score)).collect();
+    let mut scores: Vec<_> = agent.operators().iter().map(|one| (number(&one.fact, "figure"), one.score)).collect();
     scores.sort_by_key(|&(figure, _)| figure);
     assert!(matches!(agent.run(), Stop::Halted));
     let [row] = agent.reports() else { panic!("{:?}", agent.reports()) };

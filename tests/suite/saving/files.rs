@@ -11,7 +11,7 @@ fn pitcher() -> Agent {
 }
 
 fn fault(bytes: &[u8]) -> SaveFault {
-    SavedAgent::from_reader(bytes).and_then(|saved| saved.restore()).unwrap_err().cause().clone()
+    SavedAgent::from_reader(bytes).and_then(|saved| saved.restore()).unwrap_err().fault().clone()
 }
 
 pub fn ending(mut agent: Agent) -> String {
@@ -50,7 +50,7 @@ fn a_bad_file_says_what_is_wrong_with_it() {
     for foreign in [&b"rule r { then halt }"[..], b"{\"version\":1}", b"SQLite format 3\0\xff"] {
         assert_eq!(fault(foreign), SaveFault::Foreign);
     }
-    assert_eq!(SavedAgent::from_reader(std::io::repeat(0)).unwrap_err().cause(), &SaveFault::Foreign);
+    assert_eq!(SavedAgent::from_reader(std::io::repeat(0)).unwrap_err().fault(), &SaveFault::Foreign);
     let from_windows = format!("\u{feff}{}\r\n", text.trim_end());
     assert_eq!(ending(SavedAgent::from_reader(from_windows.as_bytes()).unwrap().restore().unwrap()), ending(pitcher()));
 }
@@ -72,9 +72,9 @@ fn input_functions_are_supplied_again() {
     let mut agent = Program::builder().text("m.rules", text).function("big", above(5)).build().unwrap().agent(0);
     agent.run();
     let saved = agent.to_saved().unwrap();
-    assert_eq!(saved.restore().unwrap_err().cause(), &SaveFault::MissingFunction("big".to_owned()));
+    assert_eq!(saved.restore().unwrap_err().fault(), &SaveFault::MissingFunction("big".to_owned()));
     let misspelled = saved.clone().function("bug", above(5)).restore().unwrap_err();
-    assert!(matches!(misspelled.cause(), SaveFault::UnknownFunction(_)));
+    assert!(matches!(misspelled.fault(), SaveFault::UnknownFunction(_)));
     let error = saved.clone().function("big", above(9)).restore().unwrap_err().to_string();
     assert!(error.contains("rule `r` does not match what it did"), "{error}");
     assert_eq!(ending(saved.function("big", above(5)).restore().unwrap()), ending(agent));
@@ -107,7 +107,7 @@ fn a_run_past_the_matches_limit_is_not_saved() {
     let text = "facts { a a a a a a } rule all { when ?x = a  ?y = a  ?z = a then add a }";
     let mut agent = Program::builder().text("m.rules", text).limits(limits).build().unwrap().agent(0);
     assert_eq!(agent.run().name(), "limit");
-    assert!(matches!(agent.to_saved().unwrap_err().cause(), SaveFault::Limit(_)));
+    assert!(matches!(agent.to_saved().unwrap_err().fault(), SaveFault::Limit(_)));
 }
 
 #[test]
