@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::language::Language;
-use super::{Agent, LoadError};
+use super::{Agent, Language, LoadError};
 use crate::program::{Diagnostic, Limits, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Fact, ObjectId, Scene};
@@ -60,15 +59,12 @@ impl Agent {
         name: impl Into<String>,
         text: impl Into<String>,
     ) -> Result<Vec<Diagnostic>, LoadError> {
-        self.load(&[Origin::Text { name: name.into(), text: text.into() }])
-    }
-
-    pub(crate) fn load(&mut self, origins: &[Origin]) -> Result<Vec<Diagnostic>, LoadError> {
+        let origins = [Origin::Text { name: name.into(), text: text.into() }];
+        let language = Language::of(&self.engine);
         let environment = &mut self.engine.environment;
         let mut vocabulary = Vocabulary::clone(&environment.vocabulary);
-        let language = Language::with(vocabulary.settings.semantics);
         let (declarations, warnings) =
-            language.load(origins, &[], &mut vocabulary, &mut environment.symbols, &environment.limits)?;
+            language.load(&origins, &[], &mut vocabulary, &mut environment.symbols, &environment.limits)?;
         environment.vocabulary = Arc::new(vocabulary);
         self.engine.declare(declarations);
         Ok(warnings)

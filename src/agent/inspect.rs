@@ -1,9 +1,9 @@
-//! Reading an agent's state.
+//! Reading an agent's facts and learned rules.
 
 use super::Agent;
-use crate::memory::working::{Attribute, ElementId, Level, Place};
-use crate::program::Stance;
-use crate::value::{Fact, ObjectId, Symbol, Value};
+use crate::matcher::RuleId;
+use crate::memory::working::{Attribute, ElementId, Place};
+use crate::value::{Fact, ObjectId};
 
 /// A rule that an agent has learned.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,36 +13,6 @@ pub struct LearnedRule {
     pub name: String,
     /// Its text, in the program's language. Loaded into a fresh agent, it works the same.
     pub source: String,
-}
-
-/// A suggested operator, and what rules have said about it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Operator {
-    /// The operator itself. Its name is the fact's kind.
-    pub fact: Fact,
-    /// The depth of the state that it is suggested in; the top is 0.
-    pub level: usize,
-    /// Whether it is the one selected there.
-    pub is_selected: bool,
-    /// The total of its score terms.
-    pub score: f64,
-    /// The rules that suggest it.
-    pub suggested_by: Vec<String>,
-    /// Its preferences and score terms, in the order of their rules.
-    pub preferences: Vec<Preference>,
-}
-
-/// What one match of a rule says about an operator.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Preference {
-    /// The rule's name.
-    pub rule: String,
-    /// What it says, in the words of the rule language.
-    pub text: String,
-    /// The term, if it is one of a score.
-    pub term: Option<f64>,
 }
 
 impl Agent {
@@ -70,64 +40,11 @@ impl Agent {
 
     /// The rules that the agent has learned and still has, in the order in which it learned them.
     pub fn learned(&self) -> Vec<LearnedRule> {
-        let engine = &self.engine;
-        let kept = engine
-            .learning
-            .learned
-            .iter()
-            .filter(|&&rule| engine.rules.contains(rule))
-            .map(|&rule| &engine.rules[rule].source);
-        kept.map(|rule| LearnedRule { name: rule.name.to_string(), source: engine.source_text(rule) }).collect()
+        let rules = self.learned_ids().map(|rule| &self.engine.rules[rule].source);
+        rules.map(|rule| LearnedRule { name: rule.name.to_string(), source: self.engine.source_text(rule) }).collect()
     }
 
-    /// The selected operator of the deepest state that has one.
-    pub fn selected(&self) -> Option<Fact> {
-        let engine = &self.engine;
-        (0..engine.goals.len() as Level)
-            .rev()
-            .find_map(|level| engine.selection(level))
-            .map(|element| engine.describe(engine.memory[element].value))
-    }
-
-    /// The operators that are suggested now, from the top state down and the oldest first.
-    pub fn operators(&self) -> Vec<Operator> {
-        (0..self.engine.goals.len() as Level).flat_map(|level| self.operators_at(level)).collect()
-    }
-
-    fn operators_at(&self, level: Level) -> Vec<Operator> {
-        let (engine, state) = (&self.engine, self.engine.goals[level as usize].place());
-        let (ledger, memory) = (&engine.ledger, &engine.memory);
-        let name = |rule| engine.rules[rule].rule.name.to_string();
-        let operator = |(operator, score): (Value, Value)| {
-            let suggestion = memory.find(state, Attribute::of(Symbol::SUGGESTED), operator);
-            let mut suggested_by: Vec<_> =
-                suggestion.into_iter().flat_map(|element| ledger.holders(element)).map(|firing| firing.rule).collect();
-            suggested_by.sort_unstable();
-            suggested_by.dedup();
-            let is_about = |preference: &&crate::support::Preference| {
-                let other = preference.referent.as_ref().filter(|_| preference.stance != Stance::Score);
-                preference.operator.covers(operator, memory)
-                    || other.is_some_and(|other| other.covers(operator, memory))
-            };
-            let said = ledger.preferences(level).map(|id| ledger.preference(id)).filter(is_about);
-            let mut said: Vec<_> =
-                said.map(|preference| (preference.rule, engine.describe_preference(preference), preference)).collect();
-            said.sort_by(|left, right| (left.0, &left.1).cmp(&(right.0, &right.1)));
-            let term = |preference: &crate::support::Preference| {
-                preference.referent.as_ref().filter(|_| preference.stance == Stance::Score)?.value()?.as_float()
-            };
-            Operator {
-                fact: engine.describe(operator),
-                level: level as usize,
-                is_selected: engine.selection(level).is_some_and(|selected| memory[selected].value == operator),
-                score: score.as_float().unwrap_or_default(),
-                suggested_by: suggested_by.into_iter().map(name).collect(),
-                preferences: said
-                    .into_iter()
-                    .map(|(rule, text, preference)| Preference { rule: name(rule), text, term: term(preference) })
-                    .collect(),
-            }
-        };
-        engine.scores(level).into_iter().map(operator).collect()
+    pub(crate) fn learned_ids(&self) -> impl Iterator<Item = RuleId> {
+        self.engine.learning.learned.iter().copied().filter(|&rule| self.engine.rules.contains(rule))
     }
 }

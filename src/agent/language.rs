@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::LoadError;
-use crate::engine::Printer;
+use crate::engine::{Engine, Printer};
 use crate::program::{BUILTINS, Declarations, Diagnostic, Limits, Native, Semantics, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Datum, Symbols};
@@ -24,7 +24,7 @@ fn path_of(origin: &Origin) -> &Path {
 
 impl Language {
     /// `None` for a file whose name does not say.
-    fn of(origin: &Origin) -> Option<Self> {
+    fn of_source(origin: &Origin) -> Option<Self> {
         match path_of(origin).extension()?.to_ascii_lowercase().to_str()? {
             "soar" => Some(Self::Soar),
             "rules" => Some(Self::Rules),
@@ -32,9 +32,12 @@ impl Language {
         }
     }
 
-    pub fn of_all(origins: &[Origin]) -> Result<Self, Diagnostic> {
+    pub fn of_sources(origins: &[Origin]) -> Result<Self, Diagnostic> {
         let first = |language| {
-            origins.iter().find(|origin| Self::of(origin) == Some(language)).map(|origin| path_of(origin).display())
+            origins
+                .iter()
+                .find(|origin| Self::of_source(origin) == Some(language))
+                .map(|origin| path_of(origin).display())
         };
         match (first(Self::Rules), first(Self::Soar)) {
             (Some(rules), Some(soar)) => Err(Diagnostic::error(format!(
@@ -47,6 +50,10 @@ impl Language {
 
     pub fn with(semantics: Semantics) -> Self {
         if semantics == Semantics::SOAR { Self::Soar } else { Self::Rules }
+    }
+
+    pub fn of(engine: &Engine) -> Self {
+        Self::with(engine.environment.settings().semantics)
     }
 
     pub fn semantics(self) -> Semantics {

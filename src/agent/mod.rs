@@ -1,24 +1,34 @@
 //! The public face of the engine: programs, and the agents that run them.
 
+mod builder;
 mod change;
 mod format;
+mod functions;
 mod inspect;
 mod language;
+mod load_error;
 mod memories;
+mod operators;
 mod profile;
 mod program;
+mod recall;
 mod saved;
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use builder::ProgramBuilder;
 pub use change::FactId;
 pub use format::format_source;
-pub use inspect::{LearnedRule, Operator, Preference};
-pub use memories::{Cue, Episode, Frame, Recollection};
+pub use inspect::LearnedRule;
+pub(crate) use language::Language;
+pub use load_error::LoadError;
+pub use memories::{Episode, Frame};
+pub use operators::{Operator, Preference};
 pub use profile::{Profile, RuleCost};
-pub use program::{LoadError, Program, ProgramBuilder};
+pub use program::Program;
+pub use recall::{Cue, Recollection};
 pub use saved::{SaveError, SaveFault, SavedAgent};
 
 use crate::engine::{Counts, Engine, Event, Stop};
@@ -146,7 +156,7 @@ impl Clone for Agent {
     fn clone(&self) -> Self {
         let mut engine = self.engine.clone();
         engine.outbox.events = None;
-        Self { engine, listeners: Vec::new() }
+        Self::new(engine)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Where a run's time went, by rule.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::time::Duration;
 
 use super::Agent;
-use crate::matcher::Work;
-use crate::program::Diagnostic;
+use crate::engine::Engine;
+use crate::matcher::{RuleId, Work};
+use crate::program::{Diagnostic, Sources};
 
 /// A join is pointed out if it makes at least this many partial matches, and this many for each that goes in.
 const MANY: u64 = 1_000;
@@ -48,40 +50,36 @@ impl Agent {
 
     /// What each rule has cost so far.
     pub fn profile(&self) -> Profile {
-        let engine = &self.engine;
-        let cost = |(id, work): (_, Work)| {
-            let (rule, firings) = (engine.rules[id].rule.name.to_string(), engine.firings_by_rule.get(id));
-            let explodes =
-                |&&(_, before, after): &&(_, u64, u64)| after >= MANY && after / FAN_OUT >= before.max(firings);
-            let explosion =
-                work.joins.iter().filter(explodes).max_by_key(|join| join.2).map(|&(span, before, after)| {
-                    Diagnostic::warning(format!(
-                        "in rule `{rule}`, one condition turns {before} partial matches into {after}"
-                    ))
-                    .at(&engine.environment.vocabulary.sources, span, "this one")
-                    .help("give it a variable that another condition binds, or a constant, so that it fits fewer facts")
-                });
-            let firing_time = engine.firing_times.as_ref().map(|times| times.get(id)).unwrap_or_default();
-            RuleCost {
-                rule,
-                firings,
-                matches: work.matches,
-                partial_matches: work.partial_matches,
-                match_time: work.time,
-                firing_time,
-                explosion,
-            }
-        };
-        let mut rules: Vec<_> = engine
-            .matcher
-            .work()
-            .into_iter()
-            .map(cost)
-            .filter(|cost| cost.firings + cost.partial_matches > 0)
-            .collect();
-        rules.sort_by_key(|cost| std::cmp::Reverse((cost.match_time + cost.firing_time, cost.partial_matches)));
+        let costs = self.engine.matcher.work().into_iter().map(|(rule, work)| RuleCost::of(rule, &work, &self.engine));
+        let mut rules: Vec<_> = costs.filter(|cost| cost.firings + cost.partial_matches > 0).collect();
+        rules.sort_by_key(|cost| Reverse((cost.match_time + cost.firing_time, cost.partial_matches)));
         Profile { rules }
     }
+}
+
+impl RuleCost {
+    fn of(id: RuleId, work: &Work, engine: &Engine) -> Self {
+        let (rule, firings) = (engine.rules[id].rule.name.to_string(), engine.firings_by_rule.get(id));
+        Self {
+            explosion: explosion(&rule, firings, work, &engine.environment.vocabulary.sources),
+            rule,
+            firings,
+            matches: work.matches,
+            partial_matches: work.partial_matches,
+            match_time: work.time,
+            firing_time: engine.firing_times.as_ref().map(|times| times.get(id)).unwrap_or_default(),
+        }
+    }
+}
+
+/// Points at the worst of the joins that multiply a rule's partial matches.
+fn explosion(rule: &str, firings: u64, work: &Work, sources: &Sources) -> Option<Diagnostic> {
+    let joins =
+        work.joins.iter().filter(|&&(_, before, after)| after >= MANY && after / FAN_OUT >= before.max(firings));
+    let &(span, before, after) = joins.max_by_key(|&&(_, _, after)| after)?;
+    let message = format!("in rule `{rule}`, one condition turns {before} partial matches into {after}");
+    let advice = "give it a variable that another condition binds, or a constant, so that it fits fewer facts";
+    Some(Diagnostic::warning(message).at(sources, span, "this one").help(advice))
 }
 
 impl fmt::Display for Profile {

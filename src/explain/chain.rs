@@ -8,6 +8,7 @@ use super::point::{Basis, Explanation, Point};
 use super::premises::Premise;
 use crate::arena::Handle;
 use crate::engine::history::{Cited, Deed, Entry, Holder, Role, Source};
+use crate::engine::list;
 use crate::memory::working::Tag;
 use crate::program::{Condition, ConditionKind, Variable};
 use crate::value::{Symbol, Value};
@@ -111,14 +112,11 @@ impl<'i, 'a> Chain<'i, 'a> {
         let (engine, first) = (self.inspector.engine, &elements[0]);
         let is_given =
             engine.counts.firings == 0 || elements.iter().all(|element| engine.history.covers(element.source.tag));
-        let basis = match () {
-            () if !reasons.is_empty()
-                || matches!(first.attribute.as_symbol(), Some(Symbol::WITHIN | Symbol::IS_STUCK)) =>
-            {
-                Basis::Reasons
-            }
-            () if is_given => Basis::Given,
-            () => Basis::Unrecorded,
+        let is_about_goal = matches!(first.attribute.as_symbol(), Some(Symbol::WITHIN | Symbol::IS_STUCK));
+        let basis = match (!reasons.is_empty() || is_about_goal, is_given) {
+            (true, _) => Basis::Reasons,
+            (false, true) => Basis::Given,
+            (false, false) => Basis::Unrecorded,
         };
         Point::Fact { fact: text, basis }.because(reasons)
     }
@@ -167,11 +165,12 @@ impl<'i, 'a> Chain<'i, 'a> {
                 let mut names: Vec<_> =
                     made.iter().map(|element| format!("`{}`", self.inspector.spell(element.attribute))).collect();
                 names.dedup();
-                let verb = [(is_frame, "remembered"), (lasts, "set")]
-                    .into_iter()
-                    .find(|case| case.0)
-                    .map_or(verb, |case| case.1);
-                format!("{} {verb}", crate::engine::list(&names))
+                let verb = match (is_frame, lasts) {
+                    (true, _) => "remembered",
+                    (false, true) => "set",
+                    (false, false) => "derived",
+                };
+                format!("{} {verb}", list(&names))
             }
         }
     }

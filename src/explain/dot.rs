@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Inspector;
 use super::point::{Explanation, Point};
-use super::words::brief;
+use super::words::{brief, in_cycle};
 use crate::memory::working::Place;
 use crate::value::Symbol;
 
@@ -40,7 +40,7 @@ pub(crate) fn explanations(answers: &[Explanation]) -> String {
     while let Some((explanation, above)) = pending.pop() {
         let (text, style, effect) = match &explanation.point {
             Point::Fired { effect, rule, cycle, .. } => {
-                let when = cycle.map(super::words::in_cycle);
+                let when = cycle.map(in_cycle);
                 (
                     [format!("rule {rule}")].into_iter().chain(when).collect(),
                     ", style=\"rounded,filled\", fillcolor=lightblue",

@@ -9,15 +9,14 @@ use rustc_hash::FxBuildHasher;
 
 use super::point::Bindings;
 use super::words::{brief, split_word};
-use crate::agent::{Agent, LoadError};
+use crate::agent::{Agent, Language, LoadError};
 use crate::engine::{Engine, Environment};
 use crate::matcher::{RuleId, search};
 use crate::memory::episodic::Pattern;
 use crate::memory::working::ElementId;
-use crate::program::{Condition, Cycle, Declarations, Diagnostic, Rule, Semantics, Span, Variable, Vocabulary};
+use crate::program::{Condition, Declarations, Diagnostic, Rule, Semantics, Span, Variable, Vocabulary};
 use crate::text::Origin;
 use crate::value::{Fact, Symbols, Value};
-use crate::{soar, syntax};
 
 /// The name of the source that a pattern is read from.
 const PATTERN: &str = "pattern";
@@ -52,18 +51,14 @@ impl<'a> Inspector<'a> {
     }
 
     pub(super) fn is_soar(&self) -> bool {
-        self.engine.cycle_kind() == Cycle::Phases
+        Language::of(self.engine) == Language::Soar
     }
 
     fn read(&mut self, name: &str, text: String) -> Result<Declarations, LoadError> {
-        let (is_soar, origins) = (self.is_soar(), [Origin::Text { name: name.to_owned(), text }]);
+        let origins = [Origin::Text { name: name.to_owned(), text }];
         let Environment { vocabulary, symbols, limits, .. } = &mut self.environment;
         let mut extended = Vocabulary::clone(vocabulary);
-        let (declarations, _) = match is_soar {
-            true => soar::load(&origins, &mut extended, symbols, limits),
-            false => syntax::load(&origins, &[], &mut extended, symbols, limits),
-        }
-        .map_err(LoadError::new)?;
+        let (declarations, _) = Language::of(self.engine).load(&origins, &[], &mut extended, symbols, limits)?;
         *vocabulary = Arc::new(extended);
         Ok(declarations)
     }
@@ -84,8 +79,8 @@ impl<'a> Inspector<'a> {
     pub fn facts_in(&self, text: &str) -> Result<Vec<Fact>, LoadError> {
         let (mut vocabulary, mut symbols) = (Vocabulary::new(Semantics::RULES), Symbols::default());
         let origins = [Origin::Text { name: PATTERN.to_owned(), text: format!("facts {{\n{text}\n}}") }];
-        let loaded = syntax::load(&origins, &[], &mut vocabulary, &mut symbols, &self.environment.limits);
-        let (declarations, _) = loaded.map_err(|errors| LoadError::new(errors).without_wrapper(PATTERN, text))?;
+        let loaded = Language::Rules.load(&origins, &[], &mut vocabulary, &mut symbols, &self.environment.limits);
+        let (declarations, _) = loaded.map_err(|error| error.without_wrapper(PATTERN, text))?;
         let scenes = declarations.facts.iter().map(|scene| Pattern::of_facts(scene, &[]));
         Ok(scenes.flat_map(|pattern| pattern.facts(&symbols).collect::<Vec<_>>()).collect())
     }

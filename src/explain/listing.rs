@@ -3,7 +3,7 @@
 use super::Inspector;
 use super::operators::{cause, prospect, title};
 use super::point::with;
-use super::words::{counted, summary};
+use super::words::counted;
 use crate::engine::Provenance;
 use crate::engine::history::{Contest, Fate};
 use crate::matcher::RuleId;
@@ -39,7 +39,7 @@ impl Inspector<'_> {
     pub fn episodes(&self) -> Vec<String> {
         self.agent
             .episodes()
-            .map(|episode| format!("{}. {}: {}", episode.time, episode.name, summary(&episode)))
+            .map(|episode| format!("{}. {}: {}", episode.time, episode.name, episode.summary()))
             .collect()
     }
 
@@ -87,16 +87,12 @@ impl Inspector<'_> {
     pub fn operators(&mut self) -> Vec<String> {
         let (engine, mut lines) = (self.engine, Vec::new());
         for level in 0..engine.goals.len() as Level {
-            let Some(mut contest) =
-                self.scratch().present_contest(level).filter(|contest| !contest.contenders.is_empty())
-            else {
+            let Some(contest) = self.present_contest(level).filter(|contest| !contest.contenders.is_empty()) else {
                 continue;
             };
-            let selected = engine.selection(level).map(|element| engine.memory[element].value);
-            contest.winner = contest.contenders.iter().position(|contender| Some(contender.value) == selected);
             lines.extend((level > 0).then(|| format!("in subgoal {level}:")));
             lines.extend((0..contest.contenders.len()).flat_map(|place| self.operator(&contest, place)));
-            lines.extend(selected.is_none().then(|| format!("so {}", prospect(&contest))));
+            lines.extend(engine.selection(level).is_none().then(|| format!("so {}", prospect(&contest))));
         }
         lines
     }

@@ -64,7 +64,7 @@ fn units(conditions: &[Condition], seed: &[Value]) -> Vec<Unit> {
     ordered.chunk_by(go_together).map(<[Condition]>::to_vec).collect()
 }
 
-fn encloses(outer: Span, inner: Span) -> bool {
+pub(super) fn encloses(outer: Span, inner: Span) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 

@@ -10,9 +10,11 @@ mod inspector;
 pub(crate) mod listing;
 mod mismatch;
 mod nearest;
+mod objects;
 mod operators;
 mod point;
 mod premises;
+mod products;
 mod question;
 mod rules;
 mod snapshot;
@@ -23,7 +25,7 @@ pub(crate) mod world;
 pub(crate) use inspector::Inspector;
 pub use point::{Basis, Explanation, Point};
 #[cfg(feature = "cli")]
-pub(crate) use words::{counted, split_word, summary};
+pub(crate) use words::{counted, split_word};
 
 use crate::agent::{Agent, LoadError};
 

@@ -2,14 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Inspector;
 use super::chain::{Chain, Maker, Moment};
 use super::mismatch::{Attempt, Unit};
 use super::operators::fits;
 use super::point::{Explanation, Point, first_few, note};
 use super::words::brief;
 use crate::engine::history::{Cited, Role};
-use crate::memory::working::{ElementId, Place};
 use crate::program::{Condition, ConditionKind, Rule, Term, Variable, did_you_mean};
 use crate::value::{Fact, Symbol, Value};
 
@@ -183,54 +181,5 @@ impl Chain<'_, '_> {
             |cited: &Cited| cited.role != Role::Part && !cited.attribute.as_symbol().is_some_and(Symbol::is_hidden);
         let cited: Vec<_> = cited.filter(has_story).collect();
         point.because(self.makers(&cited, Moment::Now))
-    }
-}
-
-impl Inspector<'_> {
-    /// The elements of one attribute, the oldest first.
-    pub(super) fn slot(&self, object: Value, attribute: Value) -> Vec<ElementId> {
-        let memory = &self.engine.memory;
-        let slot = memory.place(object).zip(memory.attribute(attribute));
-        let mut elements: Vec<_> =
-            slot.into_iter().flat_map(|(object, attribute)| memory.slot(object, attribute)).collect();
-        elements.reverse();
-        elements
-    }
-
-    /// An object with its contents, in the agent's language.
-    pub(super) fn object(&self, object: Value) -> String {
-        let memory = &self.engine.memory;
-        let Some(place) = memory.place(object).filter(|_| self.is_soar()) else { return self.spell(object) };
-        let slots: String = self
-            .elements(place)
-            .into_iter()
-            .map(|element| format!(" {}", self.soar_slot(&self.engine.cite(element))))
-            .collect();
-        brief(&format!("({}{slots})", self.spell(object)))
-    }
-
-    /// What an author sees of an object, the oldest first. In Soar that includes a state's proposals.
-    pub(super) fn elements(&self, object: Place) -> Vec<ElementId> {
-        let mut elements = self.engine.memory.visible_elements(object);
-        elements.extend(
-            self.slot(self.engine.memory.id(object).into(), Symbol::SUGGESTED.into())
-                .into_iter()
-                .filter(|_| self.is_soar()),
-        );
-        elements
-    }
-
-    /// The kinds of the facts that the states have now, in alphabetical order.
-    pub fn kinds(&self) -> Vec<String> {
-        let memory = &self.engine.memory;
-        let elements = self.engine.goals.iter().flat_map(|goal| memory.elements_of(goal.place()));
-        let kinds: FxHashSet<_> = elements.filter_map(|element| memory[element].attribute.symbol()).collect();
-        let mut kinds: Vec<_> = kinds
-            .into_iter()
-            .filter(|kind| !kind.is_hidden())
-            .map(|kind| self.environment.symbols.text(kind).to_owned())
-            .collect();
-        kinds.sort_unstable();
-        kinds
     }
 }

@@ -1,5 +1,6 @@
 //! Why an operator was selected, or lost.
 
+use super::Inspector;
 use super::chain::{Chain, Moment};
 use super::point::{Explanation, Point, first_few, note};
 use super::words::brief;
@@ -67,6 +68,16 @@ pub(super) fn prospect(contest: &Contest) -> String {
         Outcome::Conflict => format!("the preferences among {left} conflict"),
         Outcome::Stuck => "none can be chosen".to_owned(),
         Outcome::ConstraintFailure => format!("the requirements on {left} cannot all be met"),
+    }
+}
+
+impl Inspector<'_> {
+    /// The choice at a state as it stands now. Its winner is the operator that is selected, if one is.
+    pub(super) fn present_contest(&mut self, level: Level) -> Option<Contest> {
+        let mut contest = self.scratch().present_contest(level)?;
+        let selected = self.engine.selection(level).map(|element| self.engine.memory[element].value);
+        contest.winner = contest.contenders.iter().position(|contender| Some(contender.value) == selected);
+        Some(contest)
     }
 }
 
@@ -142,10 +153,9 @@ impl Chain<'_, '_> {
     pub fn present_operators(&mut self, is_wanted: impl Fn(&Contender) -> bool) -> Vec<Explanation> {
         let (engine, mut answers) = (self.inspector.engine, Vec::new());
         for level in 0..engine.goals.len() as Level {
-            let Some(mut contest) = self.inspector.scratch().present_contest(level) else { continue };
-            let selected = engine.selection(level).map(|element| engine.memory[element].value);
-            contest.winner = contest.contenders.iter().position(|contender| Some(contender.value) == selected);
-            let decision = engine.history.choices().find(|(_, past)| selected.is_some() && past.level == level);
+            let Some(contest) = self.inspector.present_contest(level) else { continue };
+            let has_selection = engine.selection(level).is_some();
+            let decision = engine.history.choices().find(|(_, past)| has_selection && past.level == level);
             let wanted = (0..contest.contenders.len()).filter(|&place| is_wanted(&contest.contenders[place])).collect();
             answers.extend(first_few(wanted, MOST_SHOWN, "operator", |place| {
                 let contender = &contest.contenders[place];

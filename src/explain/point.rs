@@ -199,10 +199,14 @@ impl fmt::Display for Point {
             Self::Fact { fact, basis: Basis::Unrecorded } => write!(out, "{fact} (from before the history)"),
             Self::Fact { fact, .. } | Self::Note(fact) => out.write_str(fact),
             Self::Fired { effect, rule, cycle, is_repeat, is_cut } => {
-                let ending = [(is_repeat, ", as above"), (is_cut, " …")].into_iter().find(|(applies, _)| **applies);
+                let ending = match (is_repeat, is_cut) {
+                    (true, _) => ", as above",
+                    (false, true) => " …",
+                    (false, false) => "",
+                };
                 let what =
                     if effect.is_empty() { "it last fired".to_owned() } else { format!("{effect} by rule {rule}") };
-                write!(out, "{what}{}{}", when(*cycle), ending.map_or("", |(_, ending)| ending))
+                write!(out, "{what}{}{ending}", when(*cycle))
             }
             Self::Held { condition, bindings } => write!(out, "{condition}{}", with(bindings)),
             Self::Selected { operator, cycle, among: ..=1 } => write!(out, "{operator} was selected{}", when(*cycle)),

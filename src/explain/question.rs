@@ -5,13 +5,14 @@ use super::chain::{Chain, Moment};
 use super::inspector::Way;
 use super::operators::{fits, is_identifier};
 use super::point::{Explanation, Point, first_few, note};
+use super::products::products;
 use super::words::split_word;
 use crate::agent::LoadError;
 use crate::arena::Handle;
 use crate::matcher::RuleId;
 use crate::memory::working::ElementId;
-use crate::program::{ActionKind, Diagnostic, Expr, Rule, Term, did_you_mean};
-use crate::value::{Fact, Symbol, Value};
+use crate::program::{Diagnostic, Rule, did_you_mean};
+use crate::value::{Fact, Value};
 
 const MOST_FACTS: usize = 5;
 const MOST_RULES: usize = 8;
@@ -30,38 +31,7 @@ struct Subject<'t> {
     may_be_pattern: bool,
 }
 
-/// What a rule's actions can make: an operator or a fact, its name, and its attributes.
-struct Product<'r> {
-    is_operator: bool,
-    name: Option<Term>,
-    slots: Vec<(&'r Expr, &'r Expr)>,
-}
-
-fn products(rule: &Rule) -> impl Iterator<Item = Product<'_>> {
-    rule.actions.iter().filter_map(|action| match &action.kind {
-        ActionKind::Create { mount: Some((_, kind)), slots, .. } => {
-            let (is_operator, slots) =
-                (*kind == Symbol::SUGGESTED, slots.iter().map(|(attribute, value)| (attribute, value)));
-            let name = if is_operator { slots.clone().next()?.1.as_term() } else { Some((*kind).into()) };
-            Some(Product { is_operator, name, slots: slots.skip(is_operator.into()).collect() })
-        }
-        // Soar proposes an object, and gives it its attributes in other actions.
-        ActionKind::Add { attribute, value, .. }
-            if rule.level.is_none() && attribute.as_term() == Some(Symbol::OPERATOR.into()) =>
-        {
-            let slots = rule.actions.iter().filter_map(|other| match &other.kind {
-                ActionKind::Add { object, attribute, value: own } if Some(*object) == value.as_term() => {
-                    Some((attribute, own))
-                }
-                _ => None,
-            });
-            Some(Product { is_operator: true, name: None, slots: slots.collect() })
-        }
-        _ => None,
-    })
-}
-
-impl<'a> Inspector<'a> {
+impl Inspector<'_> {
     fn subject<'t>(&self, text: &'t str) -> Subject<'t> {
         let (sort, text) = match split_word(text) {
             (sort @ ("rule" | "operator" | "fact"), rest) if !rest.is_empty() && !rest.starts_with('{') => (sort, rest),
@@ -155,33 +125,6 @@ impl<'a> Inspector<'a> {
         names.sort_unstable();
         names.dedup();
         names
-    }
-
-    fn name_of(&self, product: &Product<'_>) -> Option<Term> {
-        product.name.or_else(|| self.values_of(product, "name").next()?.as_term())
-    }
-
-    fn values_of<'r>(&self, product: &Product<'r>, attribute: &str) -> impl Iterator<Item = &'r Expr> {
-        let attribute = self.environment.symbols.find(attribute).map(Term::from);
-        product
-            .slots
-            .iter()
-            .filter(move |(own, _)| attribute.is_some() && own.as_term() == attribute)
-            .map(|(_, value)| *value)
-    }
-
-    /// The bindings under which a product would be what is wanted. `None` if it never is.
-    fn seed(&mut self, rule: &Rule, product: &Product<'_>, wanted: &Fact) -> Option<Vec<Value>> {
-        let name = self.environment.symbols.find(wanted.kind())?;
-        let mut seed = vec![Value::UNBOUND; rule.variables.len()];
-        self.name_of(product).filter(|&own| own == name.into())?;
-        for (attribute, datum) in wanted.attributes() {
-            let Some(value) = datum.to_value(&mut self.environment.symbols) else { continue };
-            let could_be = |given: &&Expr| !matches!(given.as_term(), Some(Term::Constant(own)) if own != value);
-            let given = self.values_of(product, attribute).find(could_be)?;
-            given.as_term().and_then(Term::variable).into_iter().for_each(|variable| seed[variable.index()] = value);
-        }
-        Some(seed)
     }
 
     /// The elements of each match of a pattern. A fact that it names without any attribute comes with all of them.

@@ -1,13 +1,16 @@
 //! Where a rule came from, and why it does or does not fire.
 
 use super::chain::{Chain, Maker};
-use super::point::{Explanation, Point, note};
+use super::mismatch::encloses;
+use super::point::{Explanation, Point, first_few, note};
 use super::words::{brief, counted, in_cycle};
 use crate::engine::history::{Source, Story, Teacher};
 use crate::engine::{Provenance, Waiting};
 use crate::matcher::RuleId;
 use crate::program::Persistence;
 use crate::value::Value;
+
+const MOST_EPISODES: usize = 8;
 
 impl Chain<'_, '_> {
     pub fn rule_point(&self, id: RuleId, state: impl Into<String>) -> Point {
@@ -46,10 +49,9 @@ impl Chain<'_, '_> {
         let mut reasons = vec![note(format!("impasse: {}", story.impasse))];
         match &story.teacher {
             Teacher::Episodes { recalled, kept, dropped, contrary } => {
-                let explain = |(name, likeness): &(_, f64)| {
-                    self.origin(std::convert::AsRef::<str>::as_ref(name), Some(*likeness))
-                };
-                reasons.extend(super::point::first_few(recalled.iter().collect(), 8, "episode", explain));
+                reasons.extend(first_few(recalled.iter().collect(), MOST_EPISODES, "episode", |(name, likeness)| {
+                    self.origin(name, Some(*likeness))
+                }));
                 reasons.extend(
                     (*contrary > 0)
                         .then(|| note(format!("{} to the contrary, outweighed", counted(*contrary, "episode")))),
@@ -74,9 +76,7 @@ impl Chain<'_, '_> {
     /// What a name after `from` stands for.
     fn origin(&self, name: &str, likeness: Option<f64>) -> Explanation {
         match self.inspector.agent.episode(name) {
-            Some(episode) => {
-                Point::Episode { summary: super::words::summary(&episode), episode: episode.name, likeness }.alone()
-            }
+            Some(episode) => Point::Episode { summary: episode.summary(), episode: episode.name, likeness }.alone(),
             None if self.inspector.engine.rules.named(name).is_some() => {
                 note(format!("from a subgoal, in which rule {name} gave the result"))
             }
@@ -87,12 +87,8 @@ impl Chain<'_, '_> {
     /// The rule whose `learn rule` action wrote this one.
     fn author(&self, id: RuleId) -> Vec<Explanation> {
         let rules = &self.inspector.engine.rules;
-        let inner = rules[id].source.name_span;
-        let encloses = |&other: &RuleId| {
-            let outer = rules[other].source.span;
-            outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
-        };
-        rules.ids().filter(encloses).map(|author| self.rule_point(author, "wrote it").alone()).collect()
+        let authors = rules.ids().filter(|&other| encloses(rules[other].source.span, rules[id].source.name_span));
+        authors.map(|author| self.rule_point(author, "wrote it").alone()).collect()
     }
 
     pub fn why_not_rule(&mut self, id: RuleId) -> Explanation {

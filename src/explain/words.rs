@@ -34,9 +34,3 @@ pub(crate) fn brief(text: &str) -> String {
 pub(crate) fn in_cycle(cycle: u64) -> String {
     if cycle == 0 { "at the start".to_owned() } else { format!("in cycle {cycle}") }
 }
-
-/// What was done in an episode, and how it went.
-pub(crate) fn summary(episode: &crate::agent::Episode) -> String {
-    let note = episode.note.as_deref().map(|note| format!(" {}", crate::value::quote(note))).unwrap_or_default();
-    format!("did {}, outcome {}{note}", episode.operator, episode.outcome)
-}

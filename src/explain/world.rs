@@ -116,10 +116,8 @@ impl Inspector<'_> {
         let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, 0)).collect();
         while let Some((object, depth)) = pending.pop() {
             let elements = self.elements(object);
-            let slots: String =
-                elements.iter().map(|&element| format!(" {}", self.soar_slot(&self.engine.cite(element)))).collect();
             if !elements.is_empty() || depth == 0 {
-                lines.push(format!("{}({}{slots})", "  ".repeat(depth), self.spell(memory.id(object).into())));
+                lines.push("  ".repeat(depth) + &self.soar_object(memory.id(object).into(), &elements));
             }
             let inner = elements.iter().filter_map(|&element| memory.place(memory[element].value));
             let inner: Vec<_> = inner.filter(|&inner| !memory[inner].is_root && seen.insert(inner)).collect();
@@ -134,7 +132,7 @@ impl Inspector<'_> {
         if let Some(elements) = self.identified(pattern) {
             return Ok(match elements.first() {
                 Some(&first) if !pattern.contains('^') => self.soar_tree(vec![memory[first].object]),
-                _ => self.premises(&self.engine.cite_all(&elements)).into_iter().map(|premise| premise.text).collect(),
+                _ => self.premise_texts(&elements),
             });
         }
         let (rule, ways) = self.matches_of(pattern, MOST_MATCHES)?;
@@ -154,12 +152,16 @@ impl Inspector<'_> {
         Ok(lines)
     }
 
+    fn premise_texts(&self, elements: &[ElementId]) -> Vec<String> {
+        self.premises(&self.engine.cite_all(elements)).into_iter().map(|premise| premise.text).collect()
+    }
+
     /// Whole facts, not just what the pattern tested of them.
     fn facts_of_match(&self, elements: &[ElementId]) -> Vec<String> {
         let memory = &self.engine.memory;
         let mut elements: Vec<_> = elements.iter().filter_map(|element| element.get()).collect();
         if self.is_soar() {
-            return self.premises(&self.engine.cite_all(&elements)).into_iter().map(|premise| premise.text).collect();
+            return self.premise_texts(&elements);
         }
         elements.retain(|&element| memory[element].is_mount);
         let describe = |mount: ElementId| {

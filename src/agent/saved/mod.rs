@@ -2,34 +2,21 @@
 
 mod error;
 mod file;
+mod form;
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use error::{SaveError, SaveFault};
+use form::AgentForm;
 
 use super::Agent;
-use super::language::Language;
-use super::program::supply;
-use crate::engine::{Engine, EngineForm};
-use crate::program::saved::{Form, Names, Saved, SymbolsForm, restore};
-use crate::program::{FunctionBody, HostFunction, Limits, Vocabulary};
+use super::functions::HostFunctions;
 use crate::text;
 use crate::value::Datum;
-
-#[derive(Serialize, Deserialize)]
-struct AgentForm {
-    program: Form<Vocabulary>,
-    /// The `input fn`s that the host had supplied.
-    supplied: Vec<String>,
-    limits: Form<Limits>,
-    symbols: SymbolsForm,
-    state: EngineForm,
-}
 
 impl Agent {
     /// Writes the whole agent to a file, atomically. Subscribers and the interrupt flag are not saved.
@@ -55,7 +42,7 @@ impl Agent {
     /// If the run was stopped halfway through matching a rule, as at its limit on matches.
     pub fn to_saved(&self) -> Result<SavedAgent, SaveError> {
         let text = file::with_deep_stack(|| file::wrap(&AgentForm::of(&self.engine)?)).map_err(SaveError::saving)?;
-        Ok(SavedAgent { text, path: None, functions: Vec::new() })
+        Ok(SavedAgent { text, path: None, functions: HostFunctions::default() })
     }
 }
 
@@ -80,7 +67,7 @@ impl Agent {
 pub struct SavedAgent {
     text: String,
     path: Option<PathBuf>,
-    functions: Vec<(String, HostFunction)>,
+    functions: HostFunctions,
 }
 
 impl SavedAgent {
@@ -92,7 +79,7 @@ impl SavedAgent {
         let path = path.as_ref();
         let opened = std::fs::File::open(path).map_err(|error| SaveFault::Access(text::plain_cause(&error)));
         let text = opened.and_then(file::read).map_err(|fault| SaveError::restoring(Some(path), fault))?;
-        Ok(Self { text, path: Some(path.to_owned()), functions: Vec::new() })
+        Ok(Self { text, path: Some(path.to_owned()), functions: HostFunctions::default() })
     }
 
     /// Reads to the end of a stream, or of a slice of bytes.
@@ -101,7 +88,7 @@ impl SavedAgent {
     /// As for [`SavedAgent::read`].
     pub fn from_reader(source: impl Read) -> Result<Self, SaveError> {
         let text = file::read(source).map_err(|fault| SaveError::restoring(None, fault))?;
-        Ok(Self { text, path: None, functions: Vec::new() })
+        Ok(Self { text, path: None, functions: HostFunctions::default() })
     }
 
     /// The contents of the file, which are one line of JSON.
@@ -123,7 +110,7 @@ impl SavedAgent {
         name: impl Into<String>,
         function: impl Fn(&[Datum]) -> Result<Datum, String> + Send + Sync + 'static,
     ) -> Self {
-        self.functions.push((name.into(), HostFunction(Arc::new(function))));
+        self.functions.add(name.into(), function);
         self
     }
 
@@ -137,46 +124,6 @@ impl SavedAgent {
             .map(Agent::new)
             .map_err(|fault| SaveError::restoring(self.path.as_deref(), fault))
     }
-}
-
-impl AgentForm {
-    fn of(engine: &Engine) -> Result<Self, SaveFault> {
-        let overflow =
-            || SaveFault::Limit("it was stopped halfway through matching a rule, and cannot go on".to_owned());
-        let mut engine = engine.clone();
-        let state = engine.save().ok_or_else(overflow)?;
-        let (vocabulary, symbols) = (&*engine.environment.vocabulary, &engine.environment.symbols);
-        Ok(Self {
-            program: vocabulary.save(symbols),
-            supplied: supplied(vocabulary).map(str::to_owned).collect(),
-            limits: engine.environment.limits.save(symbols),
-            symbols: SymbolsForm::of(symbols),
-            state,
-        })
-    }
-
-    fn restore(self, functions: &[(String, HostFunction)]) -> Result<Engine, SaveFault> {
-        let language = Language::with(self.program.semantics());
-        let names = Names { symbols: self.symbols.restore(), native: language.natives(), rules: 0 };
-        let mut vocabulary: Vocabulary = restore(self.program, &names).map_err(SaveFault::Inconsistent)?;
-        vocabulary.check_references().map_err(SaveFault::Inconsistent)?;
-        for (name, function) in functions {
-            supply(&mut vocabulary, name, function.clone())
-                .map_err(|error| SaveFault::UnknownFunction(error.message().to_owned()))?;
-        }
-        if let Some(name) = self.supplied.into_iter().find(|name| supplied(&vocabulary).all(|given| given != name)) {
-            return Err(SaveFault::MissingFunction(name));
-        }
-        let limits = restore(self.limits, &names).map_err(SaveFault::Inconsistent)?;
-        let mut engine = Engine::new(vocabulary, names.symbols.clone(), limits, language.printer());
-        engine.restore(self.state, names).map_err(SaveFault::Inconsistent)?;
-        Ok(engine)
-    }
-}
-
-fn supplied(vocabulary: &Vocabulary) -> impl Iterator<Item = &str> {
-    let functions = vocabulary.functions.iter();
-    functions.filter(|(_, function)| matches!(function.body, FunctionBody::Input(Some(_)))).map(|(name, _)| &**name)
 }
 
 impl fmt::Debug for SavedAgent {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::commands::{known_rule, leading_count, unquoted};
 use super::input::Statement;
 use super::session::{Outcome, Session, refusal};
-use crate::explain::{USUAL_DEPTH, dot, split_word, summary};
+use crate::explain::{USUAL_DEPTH, dot, split_word};
 use crate::{Cue, Explanation, Point, text};
 
 /// An answer is built by recursion, and one deeper than this could not be read anyway.
@@ -64,7 +64,13 @@ pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Outcome {
     let found = session.agent().recall(&cue, count.unwrap_or(USUAL_RECALL));
     let lines = found.iter().map(|found| {
         let episode = &found.episode;
-        format!("{}. {}, with {:.0}% of the cue: {}", episode.time, episode.name, found.score * 100.0, summary(episode))
+        format!(
+            "{}. {}, with {:.0}% of the cue: {}",
+            episode.time,
+            episode.name,
+            found.score * 100.0,
+            episode.summary()
+        )
     });
     session.list(lines.collect(), "no episode is like that")
 }

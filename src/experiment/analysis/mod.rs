@@ -1,6 +1,7 @@
 //! From rows to estimates and fitted curves.
 
 mod fit;
+pub(super) mod key;
 mod moments;
 mod query;
 mod ratio;

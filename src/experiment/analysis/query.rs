@@ -5,8 +5,9 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::key::{Key, key};
 use super::moments::{Moments, wilson};
-use super::table::{self, FILE, Key, key, number};
+use super::table::{self, FILE, number};
 use super::{Estimate, Ratio, Summary};
 use crate::experiment::Error;
 use crate::{Datum, DecimalMark, Diagnostic, Fact};

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::table::key;
+use super::key::key;
 use super::{Curve, Fit};
 use crate::experiment::Error;
 use crate::{Datum, DecimalMark, Diagnostic};

@@ -1,5 +1,7 @@
 //! Deciding what a plot shows: its panels, marks, labels and scales.
 
+use std::ops::Range;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::Plot;
@@ -8,7 +10,8 @@ use super::mark::{Glyph, Mark, Point};
 use super::reference::{self, Reference, References};
 use super::scale::Scale;
 use super::words::{describe, formula, plain};
-use crate::experiment::analysis::table::{FILE, Key, key};
+use crate::experiment::analysis::key::{Key, key};
+use crate::experiment::analysis::table::FILE;
 use crate::experiment::{Curve, Error, Series, Summary};
 use crate::{Datum, Diagnostic};
 
@@ -162,7 +165,7 @@ impl<'a> Composer<'a> {
     }
 
     /// The references of the series that share a panel. One that concerns several of them alike is drawn once.
-    fn reference_marks(&self, shown: std::ops::Range<usize>) -> Vec<Mark> {
+    fn reference_marks(&self, shown: Range<usize>) -> Vec<Mark> {
         let mut marks: Vec<Mark> = Vec::new();
         for index in shown.clone() {
             for (label, reference) in &self.references[index] {
@@ -214,7 +217,7 @@ impl<'a> Composer<'a> {
     /// The bands from the top down, as the legend lists them, and then the references.
     fn stack(&self, layers: &[usize]) -> Result<Vec<Mark>, Error> {
         let mut floor: Vec<_> =
-            layers.iter().flat_map(|&layer| self.points(&self.series[layer])).map(|p| (p.x, 0.0)).collect();
+            layers.iter().flat_map(|&layer| self.points(&self.series[layer])).map(|point| (point.x, 0.0)).collect();
         floor.sort_by(|left, right| left.0.total_cmp(&right.0));
         floor.dedup();
         if floor.len() < 2 {

@@ -156,7 +156,6 @@ impl Work<'_> {
 }
 
 fn counts(agent: &Agent) -> [u64; 4] {
-    let (engine, counts) = (&agent.engine, agent.counts());
-    let learned = engine.learning.learned.iter().filter(|&&rule| engine.rules.contains(rule)).count();
-    [counts.decisions, counts.impasses, counts.firings, learned as u64]
+    let counts = agent.counts();
+    [counts.decisions, counts.impasses, counts.firings, agent.learned_ids().count() as u64]
 }

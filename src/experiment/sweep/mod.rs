@@ -9,6 +9,7 @@ mod columns;
 mod merge;
 mod model;
 mod plan;
+mod range;
 mod rows;
 mod schedule;
 mod seed;

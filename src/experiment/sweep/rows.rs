@@ -51,7 +51,7 @@ fn push_csv(out: &mut String, columns: &Columns, own: &[Datum], report: &Fact) {
 
 /// Several values are written as a JSON array.
 fn cell_of<'a>(report: &'a Fact, attribute: &str) -> Cow<'a, str> {
-    let values = || report.attributes().filter(|(name, _)| *name == attribute).map(|(_, value)| value);
+    let values = || report.get_all(attribute);
     match values().nth(1) {
         None => values().next().map(cell).unwrap_or_default(),
         Some(_) => json!(values().collect::<Vec<_>>()).to_string().into(),

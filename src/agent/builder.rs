@@ -1,0 +1,99 @@
+//! Compiling source files into a program.
+
+use std::path::Path;
+
+use super::functions::HostFunctions;
+use super::{Language, LoadError, Program};
+use crate::data::{self, DataFile};
+use crate::engine::Engine;
+use crate::program::{Diagnostic, Limits, Lint, Vocabulary, lint, review};
+use crate::text::Origin;
+use crate::value::{Datum, Symbols};
+
+/// Gathers what a [`Program`] is compiled from.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ProgramBuilder {
+    origins: Vec<Origin>,
+    pub(crate) data: Vec<DataFile>,
+    /// Whether a memory file will add frames, so that a slot that no source supplies is no mistake.
+    pub(crate) has_more_frames: bool,
+    overrides: Vec<(String, Datum)>,
+    functions: HostFunctions,
+    limits: Limits,
+}
+
+impl ProgramBuilder {
+    /// Adds a source file. One that ends in `.soar` is in Soar's language; a program cannot mix the two.
+    pub fn file(mut self, path: impl AsRef<Path>) -> Self {
+        self.origins.push(Origin::File(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds source text. Diagnostics use the name, and its ending gives the language.
+    pub fn text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.origins.push(Origin::Text { name: name.into(), text: text.into() });
+        self
+    }
+
+    /// Adds the rows of a CSV, TSV, JSON or JSON Lines file to the initial facts. It takes a path or a [`DataFile`].
+    pub fn facts_file(mut self, file: impl Into<DataFile>) -> Self {
+        self.data.push(file.into());
+        self
+    }
+
+    /// Overrides a `param`.
+    pub fn set(mut self, name: impl Into<String>, value: impl Into<Datum>) -> Self {
+        self.overrides.push((name.into(), value.into()));
+        self
+    }
+
+    /// Supplies an `input fn`. If conditions call it, it must always give the same result for the same arguments.
+    pub fn function(
+        mut self,
+        name: impl Into<String>,
+        function: impl Fn(&[Datum]) -> Result<Datum, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.functions.add(name.into(), function);
+        self
+    }
+
+    /// Replaces the default limits, for the load and for every agent.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Compiles the program, all or nothing.
+    ///
+    /// # Errors
+    /// With every error found in the sources, or if a parameter or function that was given is not declared.
+    pub fn build(self) -> Result<Program, LoadError> {
+        self.compile(&[lint])
+    }
+
+    /// Gives the [warnings](Program::warnings) of the program, and others that are too fussy for every run: operators
+    /// that nothing applies, variables that are used once, and rules that can never match.
+    ///
+    /// # Errors
+    /// As for [`ProgramBuilder::build`].
+    pub fn check(self) -> Result<Vec<Diagnostic>, LoadError> {
+        Ok(self.compile(&[lint, review])?.warnings().to_vec())
+    }
+
+    fn compile(self, lints: &[Lint]) -> Result<Program, LoadError> {
+        let language = Language::of_sources(&self.origins)?;
+        let (mut vocabulary, mut symbols) = (Vocabulary::new(language.semantics()), Symbols::default());
+        let (mut declarations, mut warnings) =
+            language.load(&self.origins, &self.overrides, &mut vocabulary, &mut symbols, &self.limits)?;
+        warnings.extend(data::load(&self.data, &mut declarations, &mut vocabulary, &mut symbols, &self.limits)?);
+        declarations.has_more_frames = self.has_more_frames;
+        let rules: Vec<_> = declarations.rules.iter().collect();
+        warnings.extend(lints.iter().flat_map(|lint| lint(&rules, &declarations, &vocabulary, &symbols)));
+        self.functions.supply(&mut vocabulary)?;
+        let mut prototype = Engine::new(vocabulary, symbols, self.limits, language.printer());
+        prototype.declare(declarations);
+        prototype.environment.symbols.share();
+        Ok(Program::new(prototype, warnings))
+    }
+}

@@ -1,0 +1,99 @@
+//! Reading the operators that an agent has to choose from.
+
+use super::Agent;
+use crate::engine::Engine;
+use crate::memory::working::{Attribute, Level};
+use crate::program::Stance;
+use crate::support;
+use crate::value::{Fact, Symbol, Value};
+
+/// A suggested operator, and what rules have said about it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Operator {
+    /// The operator itself. Its name is the fact's kind.
+    pub fact: Fact,
+    /// The depth of the state that it is suggested in; the top is 0.
+    pub level: usize,
+    /// Whether it is the one selected there.
+    pub is_selected: bool,
+    /// The total of its score terms.
+    pub score: f64,
+    /// The rules that suggest it.
+    pub suggested_by: Vec<String>,
+    /// Its preferences and score terms, in the order of their rules.
+    pub preferences: Vec<Preference>,
+}
+
+/// What one match of a rule says about an operator.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Preference {
+    /// The rule's name.
+    pub rule: String,
+    /// What it says, in the words of the rule language.
+    pub text: String,
+    /// The term, if it is one of a score.
+    pub term: Option<f64>,
+}
+
+impl Agent {
+    /// The selected operator of the deepest state that has one.
+    pub fn selected(&self) -> Option<Fact> {
+        let engine = &self.engine;
+        (0..engine.goals.len() as Level)
+            .rev()
+            .find_map(|level| engine.selection(level))
+            .map(|element| engine.describe(engine.memory[element].value))
+    }
+
+    /// The operators that are suggested now, from the top state down and the oldest first.
+    pub fn operators(&self) -> Vec<Operator> {
+        (0..self.engine.goals.len() as Level).flat_map(|level| operators_at(&self.engine, level)).collect()
+    }
+}
+
+fn operators_at(engine: &Engine, level: Level) -> Vec<Operator> {
+    let selected = engine.selection(level).map(|element| engine.memory[element].value);
+    let describe = |(operator, score): (Value, Value)| Operator {
+        fact: engine.describe(operator),
+        level: level as usize,
+        is_selected: selected == Some(operator),
+        score: score.as_float().unwrap_or_default(),
+        suggested_by: suggesters(engine, level, operator),
+        preferences: preferences(engine, level, operator),
+    };
+    engine.scores(level).into_iter().map(describe).collect()
+}
+
+fn suggesters(engine: &Engine, level: Level, operator: Value) -> Vec<String> {
+    let state = engine.goals[level as usize].place();
+    let suggestion = engine.memory.find(state, Attribute::of(Symbol::SUGGESTED), operator);
+    let firings = suggestion.into_iter().flat_map(|element| engine.ledger.holders(element));
+    let mut rules: Vec<_> = firings.map(|firing| firing.rule).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    rules.into_iter().map(|rule| engine.rules[rule].rule.name.to_string()).collect()
+}
+
+fn preferences(engine: &Engine, level: Level, operator: Value) -> Vec<Preference> {
+    let (ledger, memory) = (&engine.ledger, &engine.memory);
+    // The referent of a score is its term, and that of any other preference a second operator.
+    let is_about = |said: &&support::Preference| {
+        let other = said.referent.as_ref().filter(|_| said.stance != Stance::Score);
+        said.operator.covers(operator, memory) || other.is_some_and(|other| other.covers(operator, memory))
+    };
+    let describe = |said: &support::Preference| {
+        let term = said.referent.as_ref().filter(|_| said.stance == Stance::Score);
+        let preference = Preference {
+            rule: engine.rules[said.rule].rule.name.to_string(),
+            text: engine.describe_preference(said),
+            term: term.and_then(|term| term.value()?.as_float()),
+        };
+        (said.rule, preference)
+    };
+    let all = ledger.preferences(level).map(|id| ledger.preference(id));
+    let mut found: Vec<_> = all.filter(is_about).map(describe).collect();
+    found.sort_by(|left, right| (left.0, &left.1.text).cmp(&(right.0, &right.1.text)));
+    found.into_iter().map(|(_, preference)| preference).collect()
+}
