@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::LoadOptions;
-use super::{Status, console};
+use super::{Status, console, load};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -21,10 +21,6 @@ pub(super) fn check(arguments: &Arguments) -> Status {
             console::show(&warnings);
             Status::Success
         }
-        Err(error) => {
-            console::show(error.diagnostics());
-            super::examples::advise(&arguments.files);
-            Status::Error
-        }
+        Err(error) => load::refuse(&error, &arguments.files),
     }
 }

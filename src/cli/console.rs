@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use super::Status;
-use crate::Diagnostic;
+use crate::{Diagnostic, text};
 
 /// Whether to colour what goes to this stream.
 pub(super) fn uses_colour(stream: &impl IsTerminal) -> bool {
@@ -28,6 +28,11 @@ pub(super) fn show<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
 pub(super) fn fail(message: impl Into<String>) -> Status {
     note(Diagnostic::error(message).render(uses_colour(&io::stderr())));
     Status::Error
+}
+
+/// Shows the error, if there is one.
+pub(super) fn conclude(result: Result<(), impl Display>) -> Status {
+    result.map_or_else(|error| fail(error.to_string()), |()| Status::Success)
 }
 
 /// Set by Ctrl-C. A second Ctrl-C, before the flag is cleared, ends the process at once.
@@ -80,7 +85,7 @@ impl Output {
         self.flush();
         match self.error {
             Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                fail(format!("cannot write to standard output: {}", crate::text::plain_cause(&error)))
+                fail(format!("cannot write to standard output: {}", text::plain_cause(&error)))
             }
             _ => Status::Success,
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::console::{self, Output};
+use crate::explain::counted;
 use crate::text;
 
 /// Each file's path from `rules/`, and its text.
@@ -20,7 +21,7 @@ pub(super) struct Arguments {
 
 pub(super) fn examples(arguments: &Arguments) -> Status {
     match &arguments.write {
-        Some(folder) => write_all(folder).map_or_else(console::fail, |()| Status::Success),
+        Some(folder) => console::conclude(write_all(folder)),
         None => list(),
     }
 }
@@ -60,8 +61,8 @@ fn write_all(folder: &Path) -> Result<(), String> {
             console::note(format_args!("kept your own {}", path.display()));
         }
     }
-    let (plural, pitcher) = (if written == 1 { "" } else { "s" }, folder.join("pitcher.rules").display().to_string());
+    let pitcher = folder.join("pitcher.rules").display().to_string();
     let pitcher = shlex::try_quote(&pitcher).unwrap_or_default();
-    console::note(format_args!("wrote {written} file{plural}; try `ruminate run {pitcher} --trace`"));
+    console::note(format_args!("wrote {}; try `ruminate run {pitcher} --trace`", counted(written, "file")));
     Ok(())
 }

@@ -6,11 +6,13 @@ mod examples;
 mod experiment;
 mod files;
 mod fmt;
+mod load;
 mod options;
 mod paint;
 mod repl;
 mod run;
 mod test;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -69,6 +71,11 @@ impl Status {
             Stop::Limit(_) => Self::Limit,
             Stop::Interrupted => Self::Interrupted,
         }
+    }
+
+    /// The first of the two that is a failure.
+    fn and(self, later: Self) -> Self {
+        if self == Self::Success { later } else { self }
     }
 }
 

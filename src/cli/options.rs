@@ -1,4 +1,4 @@
-//! The options that every command that loads a program shares.
+//! The options that commands share, for loading a program and starting its agent.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,22 @@ use clap::{Args, ValueEnum};
 
 use crate::{DataFile, Datum, DecimalMark, Limits, Program, ProgramBuilder};
 
-#[derive(Args, Clone, Debug, Default)]
+// The flags of one agent's run. A doc comment here would become the commands' help.
+#[derive(Args)]
+pub(super) struct AgentOptions {
+    /// The seed of all random draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    #[command(flatten)]
+    pub load: LoadOptions,
+
+    /// Learn from neither episodes nor subgoals
+    #[arg(long)]
+    pub no_learn: bool,
+}
+
+#[derive(Args)]
 pub(super) struct LoadOptions {
     /// Override a `param`
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]

@@ -14,7 +14,7 @@ use crate::{Datum, text};
 /// What to estimate, and from which rows.
 #[derive(Args)]
 #[command(group(ArgGroup::new("measures").required(true).multiple(true)))]
-struct QueryArgs {
+struct QueryArguments {
     /// Tables in CSV or JSON Lines; `-` is standard input
     #[arg(required = true, value_name = "TABLE")]
     tables: Vec<PathBuf>,
@@ -43,7 +43,7 @@ fn filter(text: &str) -> Result<(String, Datum), String> {
     Ok((column.trim().to_owned(), Datum::parse(value)))
 }
 
-impl QueryArgs {
+impl QueryArguments {
     /// `out` is where the result will go, which must not be one of the tables.
     fn summarize(&self, out: Option<&Path>) -> Result<Summary, Error> {
         out.map(|path| text::check_distinct(path, &self.tables)).transpose().map_err(Error::Invalid)?;
@@ -62,15 +62,15 @@ impl QueryArgs {
 }
 
 #[derive(Args)]
-pub(in crate::cli) struct SummarizeArgs {
+pub(in crate::cli) struct SummarizeArguments {
     #[command(flatten)]
-    query: QueryArgs,
+    query: QueryArguments,
     /// Write the estimates as CSV, at full precision; `-` is standard output
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
 }
 
-impl SummarizeArgs {
+impl SummarizeArguments {
     pub fn run(&self) -> Result<(), Error> {
         let summary = self.query.summarize(self.csv.as_deref())?;
         let mut table = Table::new(&summary.by, &["measure", "n", "value", "low", "high", "sd"]);
@@ -85,9 +85,9 @@ impl SummarizeArgs {
 
 #[derive(Args)]
 #[command(mut_arg("by", |by| by.required(true)))]
-pub(in crate::cli) struct FitArgs {
+pub(in crate::cli) struct FitArguments {
     #[command(flatten)]
-    query: QueryArgs,
+    query: QueryArguments,
     /// `power` (y = a·x^b) or `linear` (y = a + b·x) [default: both]
     #[arg(long, value_delimiter = ',')]
     curve: Vec<Curve>,
@@ -96,7 +96,7 @@ pub(in crate::cli) struct FitArgs {
     csv: Option<PathBuf>,
 }
 
-impl FitArgs {
+impl FitArguments {
     pub fn run(&self) -> Result<(), Error> {
         let summary = self.query.summarize(self.csv.as_deref())?;
         let curves = if self.curve.is_empty() { &[Curve::Power, Curve::Linear] } else { self.curve.as_slice() };
@@ -123,9 +123,9 @@ impl FitArgs {
 
 #[derive(Args)]
 #[command(mut_arg("by", |by| by.required(true)))]
-pub(in crate::cli) struct PlotArgs {
+pub(in crate::cli) struct PlotArguments {
     #[command(flatten)]
-    query: QueryArgs,
+    query: QueryArguments,
     /// Where the figure goes; `-` is standard output
     #[arg(long, value_name = "FILE", default_value = "-")]
     svg: PathBuf,
@@ -158,7 +158,7 @@ pub(in crate::cli) struct PlotArgs {
     y_label: Option<String>,
 }
 
-impl PlotArgs {
+impl PlotArguments {
     pub fn run(&self) -> Result<(), Error> {
         text::check_distinct(&self.svg, &self.reference).map_err(Error::Invalid)?;
         let summary = self.query.summarize(Some(&self.svg))?;

@@ -15,16 +15,16 @@ use crate::experiment::Error;
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Run a model many times over a grid of parameter values, and write a row for each report
-    Sweep(sweep::SweepArgs),
+    Sweep(sweep::SweepArguments),
     /// Join the shards of a sweep into the file that it would have written without them
-    Merge(sweep::MergeArgs),
+    Merge(sweep::MergeArguments),
     /// Estimate means, shares and ratios from a table, with 95% confidence intervals
     #[command(alias = "summarise")]
-    Summarize(analysis::SummarizeArgs),
+    Summarize(analysis::SummarizeArguments),
     /// Fit power and linear curves to a table's estimates
-    Fit(analysis::FitArgs),
+    Fit(analysis::FitArguments),
     /// Draw a table's estimates as SVG
-    Plot(analysis::PlotArgs),
+    Plot(analysis::PlotArguments),
 }
 
 pub(super) fn run(command: &Command) -> Status {
@@ -50,6 +50,7 @@ fn refuse(errors: &[Diagnostic]) -> Status {
     Status::Error
 }
 
+/// With its thousands parted, as the counts of a sweep are often large.
 fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }

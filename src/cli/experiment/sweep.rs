@@ -13,7 +13,7 @@ use crate::cli::{Status, console};
 use crate::experiment::{Axis, Error, Failure, Format, Merge, Plan, Shard, Sweep, Tally};
 
 #[derive(Args)]
-pub(in crate::cli) struct SweepArgs {
+pub(in crate::cli) struct SweepArguments {
     /// The `.rules` or `.soar` files of one program
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -83,7 +83,7 @@ fn wrong_usage(message: impl Into<String>) -> Status {
     Status::Usage
 }
 
-impl SweepArgs {
+impl SweepArguments {
     pub fn run(&self) -> Result<Status, Error> {
         if self.shard.is_some() && self.out.path().is_none() {
             return Ok(wrong_usage("a shard must go to a file, so that it can be merged: give --csv or --jsonl"));
@@ -169,7 +169,7 @@ impl SweepArgs {
 }
 
 #[derive(Args)]
-pub(in crate::cli) struct MergeArgs {
+pub(in crate::cli) struct MergeArguments {
     /// The files that `sweep --shard` wrote, in any order, each with its receipt beside it
     #[arg(required = true, value_name = "SHARD")]
     shards: Vec<PathBuf>,
@@ -177,7 +177,7 @@ pub(in crate::cli) struct MergeArgs {
     out: Destination,
 }
 
-impl MergeArgs {
+impl MergeArguments {
     pub fn run(&self) -> Result<Status, Error> {
         let merge = Merge::open(&self.shards)?;
         if self.out.format().is_some_and(|format| format != merge.format()) {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::commands::known_rule;
 use super::session::{Outcome, Session, compile};
 use super::timeline::Edit;
+use crate::Diagnostic;
 use crate::cli::console;
 use crate::explain::split_word;
 use crate::program::Persistence;
-use crate::{Diagnostic, LoadError};
 
 /// What diagnostics call typed text.
 const INPUT: &str = "input";
@@ -55,13 +55,12 @@ fn act_as_rule(session: &mut Session<'_>, text: &str) -> Outcome {
         Diagnostic::error("that holds only while a rule matches, so it cannot be typed alone")
             .help("put it in a rule: `rule NAME { then … }`")
     })?;
-    let matches = agent
-        .engine
-        .fire_once(rule)
-        .map(Some)
-        .or_else(|stop| stop.into_result().map(|_| None))
-        .map_err(LoadError::from)?;
-    if matches == Some(0) {
+    let has_matched = match agent.engine.fire_once(rule) {
+        Ok(matches) => matches > 0,
+        // A `halt` is a stop, but no failure.
+        Err(stop) => stop.into_result().map(|_| true)?,
+    };
+    if !has_matched {
         session.remark("nothing matches");
         return Ok(());
     }
@@ -85,12 +84,11 @@ pub(super) fn reset(session: &mut Session<'_>, _: &str) -> Outcome {
     for edit in &edits {
         match edit {
             // A file that it uses may have changed or gone since.
-            Edit::Declare(text) => session
-                .agent_mut()
-                .load_text(INPUT, &**text)
-                .err()
-                .iter()
-                .for_each(|error| console::show(error.diagnostics())),
+            Edit::Declare(text) => {
+                if let Err(error) = session.agent_mut().load_text(INPUT, &**text) {
+                    console::show(error.diagnostics());
+                }
+            }
             Edit::Drop(name) => _ = session.agent_mut().remove_rule(name),
         }
     }

@@ -112,8 +112,7 @@ fn history_file() -> Option<PathBuf> {
 }
 
 pub(super) fn converse(session: &mut Session<'_>) -> Status {
-    read_and_answer(session)
-        .map_or_else(|error| console::fail(format!("cannot use the terminal: {error}")), |()| Status::Success)
+    console::conclude(read_and_answer(session).map_err(|error| format!("cannot use the terminal: {error}")))
 }
 
 fn read_and_answer(session: &mut Session<'_>) -> rustyline::Result<()> {

@@ -1,9 +1,8 @@
 //! The commands that show the agent, and ask it why.
 
-use std::path::{Path, PathBuf};
-
 use super::commands::{known_rule, leading_count, unquoted};
 use super::input::Statement;
+use super::paths::destination;
 use super::session::{Outcome, Session, refusal};
 use crate::explain::{USUAL_DEPTH, dot, split_word};
 use crate::{Cue, Explanation, Point, text};
@@ -144,26 +143,4 @@ pub(super) fn graph(session: &mut Session<'_>, text: &str) -> Outcome {
     text::write(&path, dot).map_err(refusal)?;
     session.remark(format_args!("wrote {}", path.display()));
     Ok(())
-}
-
-/// A leading path, in quotes if it has spaces, and what follows it.
-pub(super) fn leading_path(text: &str) -> (PathBuf, &str) {
-    let quoted = text.strip_prefix('"').and_then(|text| text.split_once('"'));
-    let (path, rest) = quoted.or_else(|| text.split_once(char::is_whitespace)).unwrap_or((text, ""));
-    let at_home = path.strip_prefix("~/").and_then(|path| Some(std::env::home_dir()?.join(path)));
-    (at_home.unwrap_or_else(|| path.into()), rest.trim())
-}
-
-/// The same, for a file to write. A slip of the completion key must not cost anyone a model or its data.
-pub(super) fn destination<'t>(session: &Session<'_>, text: &'t str) -> Outcome<(PathBuf, &'t str)> {
-    let (path, rest) = leading_path(text);
-    if path.extension().is_some_and(|ending| ending == "rules" || ending == "soar") {
-        return Err(refusal(format!("`{}` is the name of a source file: choose another", path.display())));
-    }
-    let sources = session.agent().engine.environment.vocabulary.sources.names().map(Path::new);
-    let arguments = session.arguments;
-    let inputs: Vec<_> =
-        sources.map(Path::to_owned).chain(arguments.load.data_paths()).chain(arguments.memory.clone()).collect();
-    text::check_distinct(&path, &inputs).map_err(refusal)?;
-    Ok((path, rest))
 }

@@ -5,6 +5,7 @@ mod commands;
 mod editor;
 mod input;
 mod look;
+mod paths;
 mod running;
 mod saving;
 mod session;
@@ -13,8 +14,9 @@ mod timeline;
 use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
-use super::options::LoadOptions;
-use super::{Status, console};
+use super::options::AgentOptions;
+use super::{Status, console, load};
+use crate::text;
 use input::Statement;
 use session::Session;
 
@@ -26,16 +28,8 @@ pub(super) struct Arguments {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// The seed of all random draws
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-
     #[command(flatten)]
-    load: LoadOptions,
-
-    /// Learn from neither episodes nor subgoals
-    #[arg(long)]
-    no_learn: bool,
+    agent: AgentOptions,
 
     /// Take frames, episodes and learned rules from this SQLite file, and save them to it at the end
     #[arg(long, value_name = "FILE")]
@@ -49,14 +43,10 @@ pub(super) struct Arguments {
 pub(super) fn repl(arguments: &Arguments) -> Status {
     let mut session = match Session::start(arguments) {
         Ok(session) => session,
-        Err(error) => {
-            console::show(error.diagnostics());
-            return Status::Error;
-        }
+        Err(error) => return load::refuse(&error, &arguments.files),
     };
     let status = if io::stdin().is_terminal() { editor::converse(&mut session) } else { follow_script(&mut session) };
-    let ending = session.finish();
-    if status == Status::Success { ending } else { status }
+    status.and(session.finish())
 }
 
 /// A command that fails does not end the script, but sets its exit status.
@@ -67,7 +57,7 @@ fn follow_script(session: &mut Session<'_>) -> Status {
         let line = match lines.next().transpose() {
             Ok(line) => line,
             Err(error) => {
-                return console::fail(format!("cannot read standard input: {}", crate::text::plain_cause(&error)));
+                return console::fail(format!("cannot read standard input: {}", text::plain_cause(&error)));
             }
         };
         if let Some(line) = &line {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::commands::{known_rule, unquoted};
 use super::session::{Outcome, Session, refusal};
-use crate::cli::run::indented;
+use crate::cli::trace::indented;
 use crate::engine::list;
 use crate::explain::{counted, split_word};
 use crate::{Event, EventKind, Stop};

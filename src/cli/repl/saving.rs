@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::look::{destination, leading_path};
+use super::paths::{destination, leading_path};
 use super::session::{HISTORY, Outcome, Session, refusal};
 use crate::Agent;
 

@@ -8,11 +8,11 @@ use super::input::Statement;
 use super::running::Breakpoint;
 use super::timeline::{State, Timeline};
 use super::{Arguments, commands};
-use crate::cli::Status;
+use crate::agent::Language;
 use crate::cli::console::{self, Output};
 use crate::cli::paint::Paint;
+use crate::cli::{Status, load};
 use crate::explain::Inspector;
-use crate::program::Cycle;
 use crate::{Agent, Diagnostic, LoadError, MemoryFile, Program};
 
 /// How many firings and decisions `why` can look back over, besides those that account for the present.
@@ -37,21 +37,16 @@ pub(super) struct Session<'a> {
 }
 
 pub(super) fn compile(arguments: &Arguments) -> Outcome<Program> {
-    let mut builder = arguments.load.builder(&arguments.files);
-    builder.has_more_frames = arguments.memory.as_ref().is_some_and(|path| path.exists());
-    let program = builder.build()?;
-    console::show(program.warnings());
-    Ok(program)
+    load::program(&arguments.files, &arguments.agent.load, arguments.memory.as_deref())
 }
 
 fn fresh_agent(program: &Program, arguments: &Arguments, memory: &mut Option<MemoryFile>) -> Outcome<Agent> {
-    let mut agent = program.agent(arguments.seed);
-    agent.set_learning(!arguments.no_learn);
+    let mut agent = program.agent(arguments.agent.seed);
+    agent.set_learning(!arguments.agent.no_learn);
     if let Some(path) = &arguments.memory {
         // The file stays locked until its last handle is dropped.
         *memory = None;
-        let opened = MemoryFile::open(path, &mut agent).map_err(|error| refusal(error.to_string()))?;
-        console::show(memory.insert(opened).warnings());
+        *memory = Some(load::memory(path, &mut agent)?);
     }
     agent.keep_history(HISTORY);
     Ok(agent)
@@ -116,7 +111,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn is_soar(&self) -> bool {
-        self.agent().engine.cycle_kind() == Cycle::Phases
+        Language::of(&self.agent().engine) == Language::Soar
     }
 
     pub fn say(&mut self, line: impl Display) {
@@ -159,6 +154,6 @@ impl<'a> Session<'a> {
 
     pub fn finish(mut self) -> Status {
         let saved = self.memory.as_mut().map_or(Ok(()), |memory| memory.save(&self.timeline.now.agent));
-        saved.map_or_else(|error| console::fail(error.to_string()), |()| self.output.finish())
+        console::conclude(saved).and(self.output.finish())
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
-use crate::cli::options::LoadOptions;
+use crate::cli::options::AgentOptions;
 use crate::program::FunctionBody;
 use crate::{Limits, Program, text};
 
@@ -15,14 +15,8 @@ struct Case {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-
     #[command(flatten)]
-    load: LoadOptions,
-
-    #[arg(long)]
-    no_learn: bool,
+    agent: AgentOptions,
 }
 
 pub(super) enum Outcome {
@@ -78,8 +72,8 @@ impl Model {
             if let Some(reason) = why_untestable(&program).filter(|_| !self.is_declared) {
                 return Ok(Outcome::Skipped(reason));
             }
-            let text = program.snapshot_with(case.seed, |agent| {
-                agent.set_learning(!case.no_learn);
+            let text = program.snapshot_with(case.agent.seed, |agent| {
+                agent.set_learning(!case.agent.no_learn);
                 let stop = agent.run();
                 has_fired |= agent.counts().firings > 0;
                 stop
@@ -93,7 +87,7 @@ impl Model {
         let folder = self.path.parent().unwrap_or(Path::new(""));
         let files: Vec<_> =
             std::iter::once(self.path.clone()).chain(case.files.iter().map(|file| folder.join(file))).collect();
-        let program = case.load.builder_in(folder, &files).build().map_err(|error| error.to_string())?;
+        let program = case.agent.load.builder_in(folder, &files).build().map_err(|error| error.to_string())?;
         let sources = program.prototype().environment.vocabulary.sources.names();
         self.parts.extend(sources.filter_map(|name| Path::new(name).canonicalize().ok()));
         Ok(program)

@@ -1,0 +1,28 @@
+//! Loading a program and its memory file, and showing what is wrong with them.
+
+use std::path::{Path, PathBuf};
+
+use super::options::LoadOptions;
+use super::{Status, console, examples};
+use crate::{Agent, Diagnostic, LoadError, MemoryFile, Program};
+
+/// Shows the warnings. `memory` is the file that the program's agent will open.
+pub(super) fn program(files: &[PathBuf], options: &LoadOptions, memory: Option<&Path>) -> Result<Program, LoadError> {
+    let mut builder = options.builder(files);
+    builder.has_more_frames = memory.is_some_and(Path::exists);
+    builder.build().inspect(|program| console::show(program.warnings()))
+}
+
+/// Shows the warnings.
+pub(super) fn memory(path: &Path, agent: &mut Agent) -> Result<MemoryFile, Diagnostic> {
+    let memory = MemoryFile::open(path, agent).map_err(|error| Diagnostic::error(error.to_string()))?;
+    console::show(memory.warnings());
+    Ok(memory)
+}
+
+/// Shows why these files did not load.
+pub(super) fn refuse(error: &LoadError, files: &[PathBuf]) -> Status {
+    console::show(error.diagnostics());
+    examples::advise(files);
+    Status::Error
+}

@@ -1,0 +1,172 @@
+//! `ruminate run`.
+
+mod learned;
+mod summary;
+
+use std::path::PathBuf;
+
+use super::console::{self, Output};
+use super::options::AgentOptions;
+use super::{Status, load, trace};
+use crate::{Agent, Diagnostic, EventKind, LoadError, MemoryFile, Program, Stop, text};
+use summary::{Seconds, Summary, timed};
+
+/// How many of the profile's warnings are shown.
+const MOST_EXPLOSIONS: usize = 5;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The `.rules` or `.soar` files of one program
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    agent: AgentOptions,
+
+    /// Tell what happens, on standard error
+    #[arg(long)]
+    trace: bool,
+
+    /// Show firings, matches and time by rule, on standard error
+    #[arg(long)]
+    profile: bool,
+
+    /// Repeat a sweep's Nth trial, whose seed is given: go through the trials before it in silence
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(conflicts_with = "memory")]
+    trial: u32,
+
+    /// Write the rules learned in this run to a file, or add them to it if the program includes it
+    #[arg(long, value_name = "FILE")]
+    save_learned: Option<PathBuf>,
+
+    /// Keep frames, episodes and learned rules in this SQLite file, from run to run
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+
+    /// Print one JSON object with the results, instead of the output
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Status {
+    let mut output = Output::new(arguments.trace);
+    let status = match timed(|| Run::start(arguments)) {
+        (Ok(run), load_seconds) => run.complete(load_seconds, &mut output),
+        (Err(error), load_seconds) => {
+            let status = load::refuse(&error, &arguments.files);
+            if arguments.json {
+                output.line(Summary::of_failed_load(load_seconds).to_json());
+            }
+            status
+        }
+    };
+    status.and(output.finish())
+}
+
+struct Run<'a> {
+    arguments: &'a Arguments,
+    agent: Agent,
+    memory: Option<MemoryFile>,
+}
+
+impl<'a> Run<'a> {
+    fn start(arguments: &'a Arguments) -> Result<Self, LoadError> {
+        let (options, memory_path) = (&arguments.agent, arguments.memory.as_deref());
+        if let Some(path) = &arguments.save_learned {
+            text::check_writable(path).map_err(Diagnostic::error)?;
+            text::check_distinct(path, &options.load.data_paths()).map_err(Diagnostic::error)?;
+        }
+        let program = load::program(&arguments.files, &options.load, memory_path)?;
+        let mut agent = match earlier_trials(&program, arguments) {
+            None => program.into_agent(options.seed),
+            earlier => program.agent_after(earlier, options.seed),
+        };
+        agent.set_learning(!options.no_learn);
+        if arguments.profile {
+            agent.start_profiling();
+        }
+        let memory = memory_path.map(|path| load::memory(path, &mut agent)).transpose()?;
+        // Only now is the memory file sure to exist, so that the two paths can be compared.
+        if let Some(path) = &arguments.save_learned {
+            text::check_distinct(path, memory_path.as_slice()).map_err(Diagnostic::error)?;
+        }
+        agent.interrupt_when(console::interrupt_flag());
+        Ok(Self { arguments, agent, memory })
+    }
+
+    fn complete(mut self, load_seconds: f64, output: &mut Output) -> Status {
+        let (stop, run_seconds) = timed(|| self.drive(output));
+        // So that what was printed comes before the error where both streams go to one place.
+        output.flush();
+        self.show_ending(&stop);
+        let status = if output.has_failed() { Status::Success } else { Status::of(&stop) }.and(self.save());
+        if self.arguments.json {
+            let seconds = Seconds { load: load_seconds, run: run_seconds };
+            output.line(Summary::of_run(&mut self.agent, &stop, seconds).to_json());
+        }
+        // The process is about to end, and freeing a large memory piece by piece takes a while.
+        std::mem::forget(self.agent);
+        status
+    }
+
+    /// Runs the agent, showing what it does as it goes. It stops early if nobody is reading.
+    fn drive(&mut self, output: &mut Output) -> Stop {
+        self.agent.engine.outbox.events = self.arguments.trace.then(Vec::new);
+        loop {
+            let stop = self.agent.step();
+            self.show_news(output);
+            if let Some(stop) = stop.or(output.has_failed().then_some(Stop::Interrupted)) {
+                return stop;
+            }
+        }
+    }
+
+    /// With `--json`, the output stays with the agent until the end.
+    fn show_news(&mut self, output: &mut Output) {
+        let (outbox, prints) = (&mut self.agent.engine.outbox, !self.arguments.json);
+        for event in outbox.events.iter_mut().flat_map(|events| events.drain(..)) {
+            match &event.kind {
+                EventKind::Printed { line } if prints => output.line(line),
+                EventKind::Reported { row } if prints => output.line(row),
+                _ => console::note(trace::indented(&event)),
+            }
+        }
+        if prints && !(outbox.lines.is_empty() && outbox.reports.is_empty()) {
+            let lines = outbox.take_in_order();
+            // A trace has shown them already, each in its place among the events.
+            if !self.arguments.trace {
+                lines.into_iter().for_each(|line| output.line(line));
+            }
+        }
+    }
+
+    fn show_ending(&self, stop: &Stop) {
+        console::show(stop.diagnostic());
+        if self.arguments.trace {
+            console::note(format_args!("{:<8} {}", "stop", stop.name()));
+        }
+        if self.arguments.profile {
+            let profile = self.agent.profile();
+            console::note(format_args!("{profile}\n"));
+            console::show(profile.rules.iter().filter_map(|cost| cost.explosion.as_ref()).take(MOST_EXPLOSIONS));
+        }
+    }
+
+    /// Each file is tried, whatever becomes of the other.
+    fn save(&mut self) -> Status {
+        let rules = self.arguments.save_learned.as_ref().map_or(Ok(()), |path| learned::save(path, &self.agent));
+        let memory = self.memory.as_mut().map_or(Ok(()), |memory| memory.save(&self.agent));
+        console::conclude(rules).and(console::conclude(memory))
+    }
+}
+
+/// The agent at the end of the trial before `--trial`. Each trial's seed is one more than the last one's.
+fn earlier_trials(program: &Program, arguments: &Arguments) -> Option<Agent> {
+    (1..arguments.trial).rev().fold(None, |earlier, back| {
+        let mut agent = program.agent_after(earlier, arguments.agent.seed.wrapping_sub(back.into()));
+        agent.set_learning(!arguments.agent.no_learn);
+        agent.run();
+        Some(agent)
+    })
+}
