@@ -91,7 +91,8 @@ impl Language {
             (Self::Rules, _) => syntax::load(origins, overrides, vocabulary, symbols, limits),
             (Self::Soar, []) => soar::load(origins, vocabulary, symbols, limits),
             (Self::Soar, [(name, _), ..]) => {
-                Err(vec![Diagnostic::error(format!("`{name}` cannot be set: a Soar agent has no parameters"))])
+                let error = Diagnostic::error(format!("there is no parameter `{name}` to set"));
+                Err(vec![error.help("a Soar agent has no parameters")])
             }
         }
         .map_err(LoadError::new)?;

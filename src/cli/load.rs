@@ -20,9 +20,14 @@ pub(super) fn memory(path: &Path, agent: &mut Agent) -> Result<MemoryFile, Diagn
     Ok(memory)
 }
 
-/// Shows why these files did not load.
+/// Shows why these files did not load. It is wrong usage if nothing is wrong with the files themselves.
 pub(super) fn refuse(error: &LoadError, files: &[PathBuf]) -> Status {
     console::show(error.diagnostics());
     examples::advise(files);
-    Status::Error
+    if error.diagnostics().iter().all(is_unknown_parameter) { Status::Usage } else { Status::Error }
+}
+
+/// Whether a flag named a parameter that the program lacks. A slip in a file would have a position.
+fn is_unknown_parameter(error: &Diagnostic) -> bool {
+    error.position().is_none() && error.message().starts_with("there is no parameter")
 }

@@ -151,7 +151,7 @@ fn a_closed_pipe_ends_the_run_cleanly() {
 }
 
 #[test]
-fn mistakes_about_files_and_parameters_are_plain_errors() {
+fn mistakes_about_files_are_plain_errors() {
     let folder = Folder::with(&[
         ("a.rules", "use \"b.rules\" param size = 1 rule go { then print $size }"),
         ("b.rules", "use \"a.rules\" use \"b.rules\""),
@@ -160,10 +160,27 @@ fn mistakes_about_files_and_parameters_are_plain_errors() {
     assert_eq!(folder.run(&["run", "a.rules"]).stdout, "1\n");
     for (arguments, cause) in [
         (&["run", "c.rules"][..], "no such file"),
-        (&["run", "a.rules", "--set", "sise=2"], "size"),
         (&["run", "a.rules", "--save-learned", "a.rules/learned.rules"], "learned.rules"),
     ] {
         let ran = folder.run(arguments);
         assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains(cause), "{ran:?}");
+    }
+}
+
+#[test]
+fn setting_an_unknown_parameter_is_wrong_usage_unless_a_file_is_wrong_too() {
+    let folder = Folder::with(&[
+        ("a.rules", "param size = 1 rule go { then print $size }"),
+        ("a.soar", "sp {go (state <s>) --> (halt)}"),
+        ("broken.rules", "param size = 1 rule go { then print $sise }"),
+    ]);
+    for command in [&["run"][..], &["run", "--json"], &["check"], &["repl"], &["sweep"]] {
+        for (file, advice) in [("a.rules", "did you mean `size`"), ("a.soar", "has no parameters")] {
+            let ran = folder.run(&[command, &[file, "--set", "sise=2"]].concat());
+            assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(advice), "{command:?}: {ran:?}");
+        }
+    }
+    for file in ["broken.rules", "gone.rules"] {
+        assert_eq!(folder.run(&["run", file, "--set", "sise=2"]).status, 1, "{file}");
     }
 }

@@ -9,7 +9,6 @@ use std::io::ErrorKind;
 use clap::Subcommand;
 
 use super::{Status, console};
-use crate::Diagnostic;
 use crate::experiment::Error;
 
 #[derive(Subcommand)]
@@ -39,15 +38,12 @@ pub(super) fn run(command: &Command) -> Status {
     result.unwrap_or_else(|error| match error {
         // A reader that has gone away, as `head` does, is no error.
         Error::Write(cause) if cause.kind() == ErrorKind::BrokenPipe => Status::Success,
-        Error::Load(cause) => refuse(cause.diagnostics()),
-        Error::Table(cause) => refuse(&[cause]),
+        Error::Table(cause) => {
+            console::show([&cause]);
+            Status::Error
+        }
         other => console::fail(other.to_string()),
     })
-}
-
-fn refuse(errors: &[Diagnostic]) -> Status {
-    console::show(errors);
-    Status::Error
 }
 
 /// With its thousands parted, as the counts of a sweep are often large.

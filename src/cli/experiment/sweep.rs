@@ -9,7 +9,7 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use super::counted;
 use crate::Datum;
 use crate::cli::options::LoadOptions;
-use crate::cli::{Status, console};
+use crate::cli::{Status, console, load};
 use crate::experiment::{Axis, Error, Failure, Format, Merge, Plan, Shard, Sweep, Tally};
 
 #[derive(Args)]
@@ -90,6 +90,7 @@ impl SweepArguments {
         }
         let plan = match self.sweep().plan() {
             Err(Error::Invalid(message)) => return Ok(wrong_usage(message)),
+            Err(Error::Load(error)) => return Ok(load::refuse(&error, &self.files)),
             plan => plan?,
         };
         console::show(plan.warnings());

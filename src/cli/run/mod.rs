@@ -55,7 +55,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
         (Ok(run), load_seconds) => run.complete(load_seconds, &mut output),
         (Err(error), load_seconds) => {
             let status = load::refuse(&error, &arguments.files);
-            if arguments.json {
+            if arguments.json && status != Status::Usage {
                 output.line(Summary::of_failed_load(load_seconds).to_json());
             }
             status

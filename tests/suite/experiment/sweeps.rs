@@ -132,7 +132,7 @@ fn text_stays_text_in_a_spreadsheet() {
 fn a_mistake_is_explained_and_spoils_no_file() {
     let lab = Lab::with("die.rules", DIE);
     lab.write("old.csv", "precious");
-    lab.refuses(1, "sweep die.rules --vary side=1,2 --csv old.csv", "sides");
+    lab.refuses(2, "sweep die.rules --vary side=1,2 --csv old.csv", "sides");
     lab.refuses(2, "sweep die.rules --vary sides=1,2 --set sides=3 --csv old.csv", "twice");
     lab.refuses(2, "sweep die.rules --vary sides=1..5:0 --csv old.csv", "never reaches");
     lab.refuses(2, "sweep die.rules --runs 0 --csv old.csv", "--runs");
