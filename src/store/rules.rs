@@ -6,11 +6,11 @@ use rusqlite::{Connection, params};
 use rustc_hash::FxHashSet;
 
 use super::error::{MemoryFault, OrFault};
+use crate::agent::Language;
 use crate::engine::Engine;
 use crate::matcher::RuleId;
-use crate::program::{Cycle, Diagnostic, Rule};
+use crate::program::{Diagnostic, Rule, Vocabulary};
 use crate::text::Origin;
-use crate::{soar, syntax};
 
 /// A rule as the table has it.
 pub(super) struct Row {
@@ -42,17 +42,17 @@ pub(super) fn read(connection: &Connection) -> Result<Vec<Row>, MemoryFault> {
     rows.and_then(Iterator::collect).or_fault()
 }
 
-fn language(engine: &Engine) -> &'static str {
-    match engine.cycle_kind() {
-        Cycle::Select => "rules",
-        Cycle::Phases => "soar",
+fn language_name(engine: &Engine) -> &'static str {
+    match Language::of(engine) {
+        Language::Rules => "rules",
+        Language::Soar => "soar",
     }
 }
 
 impl Rules {
     /// Gives the agent the rules that are in use, but for those learned from an episode that has been edited since.
     pub fn load(rows: &[Row], edited: &[Arc<str>], engine: &mut Engine, warnings: &mut Vec<Diagnostic>) -> Self {
-        let (ours, others): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.language == language(engine));
+        let (ours, others): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.language == language_name(engine));
         if others.iter().any(|row| !row.retired) {
             warnings.push(Diagnostic::warning("the memory file's rules in another language are kept, but not used"));
         }
@@ -102,7 +102,7 @@ impl Rules {
         for &rule in learned.iter().chain(retired).filter(|&&rule| seen.insert(rule)) {
             let (source, retired) = (&book[rule].source, is_retired.contains(&rule));
             if retired || book.contains(rule) {
-                let cells = params![&*source.name, language(engine), engine.source_text(source), retired];
+                let cells = params![&*source.name, language_name(engine), engine.source_text(source), retired];
                 let row = insert.insert(cells).or_fault()?;
                 next.in_use.extend((!retired).then(|| (row, rule, Arc::clone(&source.name))));
             }
@@ -134,14 +134,12 @@ fn parse(rows: &[&Row], engine: &mut Engine) -> Result<Vec<Rule>, String> {
     }
     let text = rows.iter().flat_map(|row| [&row.source, "\n\n"]).collect();
     let origins = [Origin::Text { name: "the memory file".to_owned(), text }];
-    let cycle = engine.cycle_kind();
+    let language = Language::of(engine);
     let environment = &mut engine.environment;
-    let (mut vocabulary, symbols) = ((*environment.vocabulary).clone(), &mut environment.symbols);
-    let loaded = match cycle {
-        Cycle::Select => syntax::load(&origins, &[], &mut vocabulary, symbols, &environment.limits),
-        Cycle::Phases => soar::load(&origins, &mut vocabulary, symbols, &environment.limits),
-    };
-    let (declarations, _) = loaded.map_err(|errors| errors.first().map_or("", Diagnostic::message).to_owned())?;
+    let mut vocabulary = Vocabulary::clone(&environment.vocabulary);
+    let (declarations, _) = language
+        .load(&origins, &[], &mut vocabulary, &mut environment.symbols, &environment.limits)
+        .map_err(|error| error.diagnostics().first().map_or("", Diagnostic::message).to_owned())?;
     let known = &environment.vocabulary;
     let defines =
         (vocabulary.functions.len(), vocabulary.parameters.len()) != (known.functions.len(), known.parameters.len());

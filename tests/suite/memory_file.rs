@@ -411,3 +411,14 @@ fn learned_rules_cannot_be_saved_over_the_memory() {
     let ran = Ran::of(home.command("ticker.rules", TICKER).arg("--save-learned").arg(&home.path));
     assert_eq!((ran.status, home.ticks()), (1, 10));
 }
+
+#[test]
+fn a_remembered_rule_must_keep_to_the_rule_size_limit() {
+    let home = Home::new();
+    home.run("");
+    let source = format!("rule long {{ then {} }}", "print 1 ".repeat(20));
+    home.sql(&format!("INSERT INTO rules VALUES (NULL, 'long', 'rules', '{source}', 0)"));
+    let ran = Ran::of(home.command("empty.rules", "").args(["--limit", "rule-size=10"]));
+    assert!(ran.status == 0 && ran.stdout.is_empty() && ran.stderr.contains("rule-size limit"), "{ran:?}");
+    assert_eq!(home.run("").output().len(), 20);
+}
