@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use ruminate::{Agent, MemoryFault, MemoryFile, Program};
 use rusqlite::Connection;
+use rusqlite::types::Value;
 use tempfile::TempDir;
 
 use crate::support::{Ran, ruminate};
@@ -22,6 +24,16 @@ const TICKER: &str = "
       when doing tick { n: ?n }  ?clock = clock { n: ?n }  known total { episodes: ?total }
       then set ?clock { n: ?n + 1 }  outcome 1  remember total { episodes: ?total + 1 }
     }";
+
+/// Takes a risk if something speaks for it, and finds that it goes badly.
+const GAMBLER: &str = "
+    learn from episodes
+    facts { a }
+    rule options { when not done then suggest risk  suggest wait }
+    rule by-default { when within tie then prefer wait }
+    rule risk { when doing risk then add done  print risk  outcome -1 }
+    rule wait { when doing wait then add done  print wait }";
+const LUCKY_ONCE: &str = "episode once { facts { a } did risk outcome 1 }";
 
 struct Home {
     folder: TempDir,
@@ -56,6 +68,17 @@ impl Home {
         Connection::open(&self.path).unwrap().query_row(&query, [], |row| row.get(0)).unwrap()
     }
 
+    fn rows(&self) -> Vec<Vec<Value>> {
+        let connection = Connection::open(&self.path).unwrap();
+        let table = |name| {
+            let mut statement = connection.prepare(&format!("SELECT * FROM {name} ORDER BY rowid")).unwrap();
+            let width = statement.column_count();
+            let rows = statement.query_map([], |row| (0..width).map(|column| row.get(column)).collect());
+            rows.unwrap().map(Result::unwrap).collect::<Vec<_>>()
+        };
+        ["episodes", "frames", "rules"].into_iter().flat_map(table).collect()
+    }
+
     fn arguments(&self, name: &str, source: &str) -> [PathBuf; 4] {
         let program = self.folder.path().join(name);
         fs::write(&program, source).unwrap();
@@ -66,6 +89,10 @@ impl Home {
         let mut command = ruminate();
         command.args(self.arguments(name, source));
         command
+    }
+
+    fn journal(&self) -> PathBuf {
+        PathBuf::from(format!("{}-journal", self.path.display()))
     }
 
     fn files(&self) -> Vec<(PathBuf, Vec<u8>)> {
@@ -172,16 +199,9 @@ fn a_declared_episode_cannot_overwrite_one_that_was_lived() {
 
 #[test]
 fn retired_rules_stay_retired_even_if_the_program_still_has_them() {
-    let choice = "
-        learn from episodes
-        facts { a }
-        rule options { when not done then suggest risk  suggest wait }
-        rule by-default { when within tie then prefer wait }
-        rule risk { when doing risk then add done  print risk  outcome -1 }
-        rule wait { when doing wait then add done  print wait }";
     let declared = "rule bold from once { when candidate risk  a then prefer risk }";
-    for origin in ["episode once { facts { a } did risk outcome 1 }", declared] {
-        let (home, source) = (Home::new(), format!("{choice} {origin}"));
+    for origin in [LUCKY_ONCE, declared] {
+        let (home, source) = (Home::new(), format!("{GAMBLER} {origin}"));
         assert_eq!(home.run(&source).output(), ["risk"]);
         for _ in 0..2 {
             assert_eq!(home.run(&source).output(), ["wait"]);
@@ -329,14 +349,15 @@ fn damage_is_reported_and_not_made_worse() {
     assert!(matches!(home.refuses(), MemoryFault::Damaged(_)));
 }
 
-/// Runs the ticker with a limit on the size of its files, in blocks. A write past it kills the process, or fails.
+/// A run with a limit on the size of its files, in blocks. A write past it kills the process, or fails.
 #[cfg(unix)]
-fn tick_with_room(home: &Home, blocks: usize, is_killed: bool) -> Output {
+fn with_room(home: &Home, source: &str, blocks: usize, is_killed: bool) -> Command {
     let script =
         format!("{} ulimit -c 0; ulimit -f {blocks}; exec \"$@\"", if is_killed { "" } else { "trap '' XFSZ;" });
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_ruminate")]).args(home.arguments("ticker.rules", TICKER));
-    shell.args(["--set", "count=150"]).output().unwrap()
+    shell.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_ruminate")]).args(home.arguments("ticker.rules", source));
+    shell.args(["--set", "count=150"]);
+    shell
 }
 
 #[cfg(unix)]
@@ -349,7 +370,7 @@ fn a_kill_or_a_full_disk_at_any_write_leaves_the_last_save_whole() {
             if earlier > 0 {
                 home.run(TICKER);
             }
-            let output = tick_with_room(&home, blocks, is_killed);
+            let output = with_room(&home, TICKER, blocks, is_killed).output().unwrap();
             if output.status.success() {
                 endings.0 += 1;
                 assert_eq!(home.ticks(), earlier + 150);
@@ -365,18 +386,77 @@ fn a_kill_or_a_full_disk_at_any_write_leaves_the_last_save_whole() {
 }
 
 #[test]
-fn a_kill_while_the_journal_is_open_loses_only_that_run() {
+fn a_kill_while_the_journal_is_open_keeps_the_earlier_runs() {
     let home = Home::new();
     home.run(TICKER);
-    let journal = PathBuf::from(format!("{}-journal", home.path.display()));
     let mut command = home.command("ticker.rules", TICKER);
     let mut child = command.args(["--set", "count=3000"]).stderr(Stdio::null()).spawn().unwrap();
-    while !journal.exists() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
+    while !home.journal().exists() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(1));
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    assert!([10, 3010].contains(&home.ticks()));
+    assert!((10..=3010).contains(&home.ticks()));
+}
+
+/// After the ticker's last episode it goes on for ever, with nothing new to save.
+#[cfg(unix)]
+fn endless_ticker() -> String {
+    format!(
+        "{TICKER} facts {{ spin {{ n: 0 }} }}
+         rule spin {{ when clock {{ n: $count }}  ?spin = spin {{ n: ?n }} then set ?spin {{ n: ?n + 1 }} }}"
+    )
+}
+
+/// Kills a run once something has happened, or after a minute. It must still be running by then.
+#[cfg(unix)]
+fn kill_when(command: &mut Command, has_happened: impl Fn() -> bool) {
+    let (mut child, start) = (command.args(["--cycles", "1000000000"]).spawn().unwrap(), Instant::now());
+    while !has_happened() && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None, "it ended by itself");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_long_run_saves_as_it_goes() {
+    let home = Home::new();
+    // SQLite may not read the file while the run holds it. A commit ends by blanking the start of the journal.
+    kill_when(&mut home.command("ticker.rules", &endless_ticker()), || {
+        String::from_utf8_lossy(&fs::read(&home.path).unwrap_or_default()).contains("episode-10")
+            && fs::read(home.journal()).unwrap_or_default().iter().take(8).all(|&byte| byte == 0)
+    });
+    assert_eq!(home.ticks(), 10);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_that_fails_in_mid_run_is_only_a_warning() {
+    let (home, log) = (Home::new(), tempfile::NamedTempFile::new().unwrap());
+    home.run(TICKER);
+    let warning = || fs::read_to_string(&log).unwrap();
+    kill_when(with_room(&home, &endless_ticker(), 15, false).stderr(log.reopen().unwrap()), || !warning().is_empty());
+    assert!(warning().starts_with("warning: cannot use the memory file"), "{}", warning());
+    assert_eq!(home.ticks(), 10);
+}
+
+#[test]
+fn saving_after_every_cycle_leaves_what_one_save_would() {
+    let retiring = format!("{GAMBLER} {LUCKY_ONCE}");
+    for source in [TICKER, PITCHER, &retiring, include_str!("../fixtures/cases/15-learn-from-subgoal.rules")] {
+        let (often, once) = (Home::new(), Home::new());
+        let (mut agent, mut memory) = often.open(source).unwrap();
+        while agent.step().is_none() {
+            memory.save(&agent).unwrap();
+        }
+        memory.save(&agent).unwrap();
+        drop(memory);
+        let undisturbed = once.run(source);
+        assert_eq!((agent.counts(), agent.output()), (undisturbed.counts(), undisturbed.output()));
+        assert_eq!(often.rows(), once.rows());
+    }
 }
 
 fn schema(path: &Path) -> Vec<String> {

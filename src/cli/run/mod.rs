@@ -1,5 +1,6 @@
 //! `ruminate run`.
 
+mod autosave;
 mod learned;
 mod summary;
 
@@ -8,7 +9,8 @@ use std::path::PathBuf;
 use super::console::{self, Output};
 use super::options::AgentOptions;
 use super::{Status, load, trace};
-use crate::{Agent, Diagnostic, EventKind, LoadError, MemoryFile, Program, Stop, text};
+use crate::{Agent, Diagnostic, EventKind, LoadError, Program, Stop, text};
+use autosave::Autosave;
 use summary::{Seconds, Summary, timed};
 
 /// How many of the profile's warnings are shown.
@@ -67,7 +69,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
 struct Run<'a> {
     arguments: &'a Arguments,
     agent: Agent,
-    memory: Option<MemoryFile>,
+    memory: Option<Autosave>,
 }
 
 impl<'a> Run<'a> {
@@ -86,7 +88,7 @@ impl<'a> Run<'a> {
         if arguments.profile {
             agent.start_profiling();
         }
-        let memory = memory_path.map(|path| load::memory(path, &mut agent)).transpose()?;
+        let memory = memory_path.map(|path| load::memory(path, &mut agent).map(Autosave::new)).transpose()?;
         // Only now is the memory file sure to exist, so that the two paths can be compared.
         if let Some(path) = &arguments.save_learned {
             text::check_distinct(path, memory_path.as_slice()).map_err(Diagnostic::error)?;
@@ -118,6 +120,9 @@ impl<'a> Run<'a> {
             self.show_news(output);
             if let Some(stop) = stop.or(output.has_failed().then_some(Stop::Interrupted)) {
                 return stop;
+            }
+            if let Some(memory) = &mut self.memory {
+                memory.save_if_due(&self.agent);
             }
         }
     }
