@@ -35,13 +35,14 @@ impl Agent {
     /// # Errors
     /// If the fact has no kind, holds a float that is not finite, or passes the limit on nesting or string length.
     pub fn add_fact(&mut self, fact: &Fact) -> Result<FactId, Diagnostic> {
+        if fact.kind().is_empty() {
+            return Err(Diagnostic::error("a fact needs a kind to be added"));
+        }
         let refusal = |cause: &str| Diagnostic::error(format!("this `{}` fact cannot be added: {cause}", fact.kind()));
         check_size(fact, &self.engine.environment.limits).map_err(|cause| refusal(&cause))?;
         let mut scene = Scene::default();
-        if !fact.kind().is_empty() {
-            scene.push_fact(fact, &mut self.engine.environment.symbols).map_err(|cause| refusal(&cause))?;
-        }
-        self.engine.add_facts(&scene).map(FactId).ok_or_else(|| Diagnostic::error("a fact needs a kind to be added"))
+        scene.push_fact(fact, &mut self.engine.environment.symbols).map_err(|cause| refusal(&cause))?;
+        self.engine.add_facts(&scene).map(FactId).ok_or_else(|| refusal("it is empty"))
     }
 
     /// Removes a fact that was added, as `remove` would. Says whether it was still there.

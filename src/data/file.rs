@@ -92,6 +92,7 @@ impl DataFile {
         let mut sources = Sources::default();
         let name = self.path.display().to_string();
         let file = sources.add(&name, text::read(&self.path, limits.file_size).map_err(Diagnostic::error)?);
+        // A closure of its own, whose lifetime can be as short as that of the text.
         let mut rows = |line, fact| rows(line, fact);
         let mut reader = Reader::new((&sources, file), self.kind_name(wanted), limits, wanted, &mut rows);
         let body = unfenced(reader.text);

@@ -73,7 +73,8 @@ impl Player {
                 .function(name, move |arguments: &[Datum]| desk.with(|turn| function(turn, &knowledge, arguments)));
         }
         let program = builder.build().map_err(|error| error.to_string())?;
-        let shortlists = Shortlists::read(&program.agent(0).facts()).map_err(|cause| format!("{name}: {cause}"))?;
+        let shortlists =
+            Shortlists::read(&program.agent(0).facts_of("shortlist")).map_err(|cause| format!("{name}: {cause}"))?;
         Ok(Self { name: name.into(), program, shortlists, desk, knowledge: knowledge.clone() })
     }
 

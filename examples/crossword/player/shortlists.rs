@@ -16,8 +16,7 @@ pub struct Shortlists(Vec<(usize, Criteria)>);
 impl Shortlists {
     pub fn read(facts: &[Fact]) -> Result<Self, String> {
         let read = |fact| read_one(fact).map_err(|cause| format!("in {fact}, {cause}"));
-        let mut all =
-            facts.iter().filter(|fact| fact.kind() == "shortlist").map(read).collect::<Result<Vec<_>, _>>()?;
+        let mut all = facts.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         all.sort_by_key(|&(bag, criteria)| (bag, Reverse(criteria.size)));
         Ok(Self(all))
     }
