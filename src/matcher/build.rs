@@ -48,13 +48,12 @@ impl Matcher {
             .variables
             .iter()
             .any(|source| matches!(source, Source::Constant(value) if value.as_float().is_some()));
-        let layout = network
-            .layouts
-            .get(&planned.layout)
-            .filter(|_| !has_numbers)
-            .cloned()
-            .unwrap_or_else(|| Arc::new(planned.layout));
-        network.layouts.insert(Arc::clone(&layout));
+        let shared = network.layouts.get(&planned.layout).filter(|_| !has_numbers).cloned();
+        let layout = shared.unwrap_or_else(|| {
+            let layout = Arc::new(planned.layout);
+            network.layouts.extend((!has_numbers).then(|| Arc::clone(&layout)));
+            layout
+        });
         network.productions.push(Some(Production { rule: Arc::clone(rule), tail, path, layout, spans: planned.spans }));
         network.nodes[tail].rules.push(id);
         self.each_token(tail, |matcher, token| matcher.state.add_match(id, token));

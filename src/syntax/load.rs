@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
+use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
 use super::lower::Lowering;
-use super::parse::{self, Form, Node, Reader};
+use super::parse::{self, Form, Node, Reader, Texts};
 use super::report::Problem;
 use super::with_stack_for;
 use crate::program::{Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary, check_recursion};
@@ -38,15 +40,17 @@ pub(crate) fn load(
 }
 
 fn lower(files: &Files, overrides: &[(String, Datum)], lowering: &mut Lowering<'_>) {
-    let definitions = files.definitions.iter().filter_map(|place| place.reader().declaration(&mut lowering.report));
-    let definitions: Vec<Node<'_>> = definitions.collect();
+    let mut arena = Bump::new();
+    let definitions: Vec<Node<'_>> =
+        files.definitions.iter().filter_map(|place| place.reader().declaration(&arena, &mut lowering.report)).collect();
     lowering.definitions(&definitions, overrides, files.is_incomplete);
     for place in &files.others {
         let mut reader = place.reader();
         while let Some(keyword) = reader.next_keyword().filter(|_| !lowering.report.is_full()) {
+            arena.reset();
             if keyword == "facts" {
                 lowering.facts(&mut reader);
-            } else if let Some(node) = reader.declaration(&mut lowering.report) {
+            } else if let Some(node) = reader.declaration(&arena, &mut lowering.report) {
                 lowering.declaration(&node);
             }
         }
@@ -54,17 +58,28 @@ fn lower(files: &Files, overrides: &[(String, Datum)], lowering: &mut Lowering<'
     lowering.check_inheritance();
 }
 
+struct OpenFile {
+    id: FileId,
+    source: Arc<SourceFile>,
+    blanked: String,
+}
+
+impl OpenFile {
+    fn texts(&self) -> Texts<'_> {
+        Texts { file: self.id, text: &self.source.text, blanked: &self.blanked }
+    }
+}
+
 /// Where a declaration stands.
 struct Place {
-    source: Arc<SourceFile>,
-    file: FileId,
+    file: Rc<OpenFile>,
     range: Range<usize>,
     is_unclosed: bool,
 }
 
 impl Place {
     fn reader(&self) -> Reader<'_> {
-        Reader::new(&self.source.text, self.file, self.range.clone(), self.is_unclosed)
+        Reader::new(self.file.texts(), self.range.clone(), self.is_unclosed)
     }
 }
 
@@ -127,18 +142,20 @@ impl Files {
 
     /// The steps of one file, last first. The bulk of it is not parsed yet.
     fn survey(&mut self, name: String, text: String, folder: &Path, lowering: &mut Lowering<'_>) -> Vec<Step> {
-        let file = lowering.vocabulary.sources.add(name, text);
-        let Some(source) = lowering.vocabulary.sources.file(file).cloned() else { return Vec::new() };
-        let place = |range, is_unclosed| Place { source: Arc::clone(&source), file, range, is_unclosed };
-        let mut steps = Vec::new();
+        let id = lowering.vocabulary.sources.add(name, text);
+        let Some(source) = lowering.vocabulary.sources.file(id).cloned() else { return Vec::new() };
+        let file = Rc::new(OpenFile { id, blanked: parse::blank(&source.text), source });
+        let place = |range, is_unclosed| Place { file: Rc::clone(&file), range, is_unclosed };
+        let (mut steps, mut arena) = (Vec::new(), Bump::new());
         let errors = lowering.report.error_count();
-        for mut reader in parse::readers(&source.text, file, lowering.limits, &mut lowering.report) {
+        for mut reader in parse::readers(file.texts(), lowering.limits, &mut lowering.report) {
             while let Some(keyword) = reader.next_keyword().filter(|_| !lowering.report.is_full()) {
                 if matches!(keyword, "rule" | "facts" | "episode") {
                     steps.push(Step::Other(place(reader.rest(), reader.is_unclosed)));
                     break;
                 }
-                let Some(node) = reader.declaration(&mut lowering.report) else { continue };
+                arena.reset();
+                let Some(node) = reader.declaration(&arena, &mut lowering.report) else { continue };
                 let place = place(node.span.start as usize..node.span.end as usize, false);
                 steps.push(match node.form {
                     Form::use_file => Step::Use(folder.join(lowering.name(node.last())), node.last().span),

@@ -20,7 +20,7 @@ impl<'t> Layout<'t> {
         if node.parts.is_empty() || node.form == Form::string {
             return Document::Token(node.text);
         }
-        if let [only] = node.parts.as_slice() {
+        if let [only] = node.parts {
             return self.node(only);
         }
         if matches!(node.form, Form::when | Form::then) {

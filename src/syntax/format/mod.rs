@@ -7,7 +7,9 @@ mod document;
 mod layout;
 mod writer;
 
-use super::parse::{self, Form, Node};
+use bumpalo::Bump;
+
+use super::parse::{self, Form, Node, Texts};
 use super::report::Report;
 use super::with_stack_for;
 use crate::program::{Diagnostic, FileId, Limits, Sources};
@@ -26,13 +28,15 @@ pub(crate) fn format(name: &str, text: &str, limits: &Limits) -> Result<String, 
             writer.start_declaration(&Gap::new(text, end..node.span.start as usize, "", Break::Item), was_long);
             was_long = writer.declaration(&layout::document(node, text));
             end = node.span.end as usize;
-            outline(node, &mut shape);
+            outline(node, text, &mut shape);
         });
         report.finish(&sources)?;
         let formatted = writer.finish(&Gap::new(text, end..text.len(), "", Break::Item));
         // This is about to replace the author's file, so it is worth parsing twice.
         let mut new_shape = Vec::new();
-        each_declaration(&formatted, file, limits, &mut Report::default(), |node| outline(node, &mut new_shape));
+        each_declaration(&formatted, file, limits, &mut Report::default(), |node| {
+            outline(node, &formatted, &mut new_shape)
+        });
         if shape != new_shape {
             return Err(vec![Diagnostic::error(format!("`{name}` cannot be formatted without changing its meaning"))]);
         }
@@ -40,24 +44,23 @@ pub(crate) fn format(name: &str, text: &str, limits: &Limits) -> Result<String, 
     })
 }
 
-fn each_declaration<'t>(
-    text: &'t str,
-    file: FileId,
-    limits: &Limits,
-    report: &mut Report,
-    mut visit: impl FnMut(&Node<'t>),
-) {
-    for mut reader in parse::readers(text, file, limits, report) {
+fn each_declaration(text: &str, file: FileId, limits: &Limits, report: &mut Report, mut visit: impl FnMut(&Node<'_>)) {
+    let (blanked, mut arena) = (parse::blank(text), Bump::new());
+    for mut reader in parse::readers(Texts { file, text, blanked: &blanked }, limits, report) {
         while reader.next_keyword().is_some() && !report.is_full() {
-            reader.declaration(report).iter().for_each(&mut visit);
+            arena.reset();
+            reader.declaration(&arena, report).iter().for_each(&mut visit);
         }
     }
 }
 
 /// The forms of a tree and the text of its tokens, without commas.
-fn outline<'t>(node: &Node<'t>, shape: &mut Vec<(Form, &'t str)>) {
+fn outline<'t>(node: &Node<'_>, text: &'t str, shape: &mut Vec<(Form, &'t str)>) {
     if node.form != Form::comma {
-        shape.push((node.form, if node.parts.is_empty() { node.text } else { "" }));
-        node.parts.iter().for_each(|part| outline(part, shape));
+        shape.push((
+            node.form,
+            if node.parts.is_empty() { &text[node.span.start as usize..node.span.end as usize] } else { "" },
+        ));
+        node.parts.iter().for_each(|part| outline(part, text, shape));
     }
 }

@@ -16,7 +16,7 @@ impl Lowering<'_> {
         self.is_incomplete = is_incomplete;
         let errors = self.report.error_count();
         let settled = self.vocabulary.parameters.len();
-        let (parameters, functions): (Vec<_>, Vec<_>) =
+        let (parameters, functions): (Vec<&Node<'_>>, Vec<_>) =
             nodes.iter().filter(|node| self.declare(node)).partition(|node| node.form == Form::param);
         functions.iter().filter(|node| node.form == Form::function).for_each(|node| self.function_body(node));
         let needs = self.trace_calls();

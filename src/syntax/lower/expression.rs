@@ -63,8 +63,8 @@ impl Lowering<'_> {
     fn operand(&mut self, node: &Node<'_>) -> Expr {
         match node.form {
             Form::expression | Form::sum => {
-                (0..node.parts.len()).for_each(|place| self.check_word(&node.parts, place));
-                self.chain(&mut node.parts.as_slice(), 0)
+                (0..node.parts.len()).for_each(|place| self.check_word(node.parts, place));
+                self.chain(&mut { node.parts }, 0)
             }
             Form::parenthesised | Form::branch | Form::interpolation => self.operand(&node.parts[1]),
             Form::variable => self.variable(node).into(),
@@ -175,7 +175,7 @@ impl Lowering<'_> {
     fn string(&mut self, node: &Node<'_>) -> Expr {
         let mut parts = Vec::new();
         let mut text = String::new();
-        for part in &node.parts {
+        for part in node.parts {
             if part.form != Form::interpolation {
                 text += &self.characters(part);
                 continue;

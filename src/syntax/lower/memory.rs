@@ -1,5 +1,6 @@
 //! Lowering what memory starts with: facts, frames and episodes.
 
+use bumpalo::Bump;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Lowering;
@@ -11,14 +12,14 @@ use crate::value::{Datum, ObjectId, Scene, SceneObject, Symbol, Value};
 
 /// A scene whose objects may be mentioned before they are named.
 #[derive(Default)]
-struct Draft<'t> {
+struct Draft {
     scene: Scene,
-    names: IndexMap<&'t str, (ObjectId, Span)>,
-    mentions: Vec<Mention<'t>>,
+    names: IndexMap<Box<str>, (ObjectId, Span)>,
+    mentions: Vec<Mention>,
 }
 
-struct Mention<'t> {
-    name: &'t str,
+struct Mention {
+    name: Box<str>,
     span: Span,
     object: usize,
     slot: usize,
@@ -30,9 +31,8 @@ impl Lowering<'_> {
         if self.fact_count > self.limits.facts {
             return reader.skip_rest();
         }
-        let mut draft = Draft::default();
-        let mut next = reader.read(Form::facts_start, &mut self.report);
-        while let Some(node) = next {
+        let (mut draft, mut arena, mut form) = (Draft::default(), Bump::new(), Form::facts_start);
+        while let Some(node) = reader.read(form, &arena, &mut self.report) {
             if node.parts[0].form == Form::close_brace {
                 let scene = self.finish(&mut draft);
                 return self.declarations.facts.push(scene);
@@ -45,22 +45,23 @@ impl Lowering<'_> {
                 self.error(message, node.span, "", "objects and their values count; raise the limit to load more");
                 return reader.skip_rest();
             }
-            next = reader.read(Form::next_fact, &mut self.report);
+            arena.reset();
+            form = Form::next_fact;
         }
     }
 
-    fn fact<'t>(&mut self, node: &Node<'t>, draft: &mut Draft<'t>) {
+    fn fact(&mut self, node: &Node<'_>, draft: &mut Draft) {
         let kind =
             Some(&node.unnamed()[0]).filter(|kind| kind.form != Form::slots).map(|kind| self.kind(kind, "a kind"));
         let object = self.object(kind, node.part(Form::slots), draft);
         if let Some(name) = node.naming()
-            && let Some((_, first)) = draft.names.insert(name.name(), (object, name.span))
+            && let Some((_, first)) = draft.names.insert(name.name().into(), (object, name.span))
         {
             self.declared_twice("facts", name, first);
         }
     }
 
-    fn object<'t>(&mut self, kind: Option<Symbol>, slots: Option<&Node<'t>>, draft: &mut Draft<'t>) -> ObjectId {
+    fn object(&mut self, kind: Option<Symbol>, slots: Option<&Node<'_>>, draft: &mut Draft) -> ObjectId {
         let id = draft.scene.push(SceneObject { kind, slots: Vec::new() });
         let object = id.index as usize;
         let mut filled = Vec::new();
@@ -70,7 +71,12 @@ impl Lowering<'_> {
                 let value = match node.alone().form {
                     Form::slots => self.object(None, Some(node), draft).into(),
                     Form::variable => {
-                        draft.mentions.push(Mention { name: node.name(), span: node.span, object, slot: filled.len() });
+                        draft.mentions.push(Mention {
+                            name: node.name().into(),
+                            span: node.span,
+                            object,
+                            slot: filled.len(),
+                        });
                         Value::FALSE
                     }
                     _ => self.constant(node).unwrap_or(Value::FALSE),
@@ -83,12 +89,12 @@ impl Lowering<'_> {
         id
     }
 
-    fn finish(&mut self, draft: &mut Draft<'_>) -> Scene {
+    fn finish(&mut self, draft: &mut Draft) -> Scene {
         for Mention { name, span, object, slot } in draft.mentions.drain(..) {
-            if let Some(&(named, _)) = draft.names.get(name) {
+            if let Some(&(named, _)) = draft.names.get(&name) {
                 draft.scene.objects[object].slots[slot].1 = named.into();
             } else if !self.report.is_full() {
-                let advice = did_you_mean("?", name, draft.names.keys().copied()).unwrap_or_else(|| {
+                let advice = did_you_mean("?", &name, draft.names.keys().map(|name| &**name)).unwrap_or_else(|| {
                     format!("name a fact in the same `facts` block, as in `?{name} = block {{ … }}`")
                 });
                 self.error(

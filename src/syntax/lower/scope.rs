@@ -94,14 +94,14 @@ pub(super) fn each_binder<'a>(node: &'a Node<'a>, visit: &mut dyn FnMut(&'a Node
     let mut visit_all = |parts: &'a [Node<'a>]| parts.iter().for_each(|part| each_binder(part, visit));
     match node.form {
         Form::variable => visit(node),
-        Form::condition | Form::expression if node.parts.len() == 1 => visit_all(&node.parts),
+        Form::condition | Form::expression if node.parts.len() == 1 => visit_all(node.parts),
         Form::binding => visit_all(&node.parts[1..2]),
         Form::about => visit_all(&node.parts[1..]),
         Form::constraint => visit_all(&node.parts[..1]),
         Form::pattern | Form::naming | Form::operator_pattern | Form::within | Form::known | Form::fact_pattern => {
-            visit_all(&node.parts);
+            visit_all(node.parts);
         }
-        Form::plain_pattern | Form::tests | Form::slot_test | Form::test_list => visit_all(&node.parts),
+        Form::plain_pattern | Form::tests | Form::slot_test | Form::test_list => visit_all(node.parts),
         _ => {}
     }
 }

@@ -3,6 +3,7 @@
 //! pest holds many times its input in memory and stops at the first error, so it only ever sees one declaration.
 
 mod advice;
+mod blank;
 mod errors;
 mod split;
 mod tokens;
@@ -10,11 +11,13 @@ mod tree;
 
 use std::ops::Range;
 
+use bumpalo::Bump;
 use pest::Parser;
 
 use super::report::{Problem, Report};
 use super::words::DECLARATIONS;
 use crate::program::{FileId, Limits, Span};
+pub(super) use blank::blank;
 use split::{Bounds, Flaw, Piece};
 use tokens::Tokens;
 pub(super) use tokens::is_follower;
@@ -27,11 +30,21 @@ pub(super) const DEEPEST: usize = 4096;
 /// A parsed token takes far more memory than its text, so each counts as this much of the file-size limit.
 const BYTES_PER_TOKEN: usize = 128;
 
+/// A file's text, and that text [blanked](blank).
+#[derive(Clone, Copy)]
+pub(super) struct Texts<'a> {
+    pub file: FileId,
+    pub text: &'a str,
+    pub blanked: &'a str,
+}
+
 /// A place in a run of declarations.
 #[derive(Clone, Debug)]
 pub(super) struct Reader<'a> {
     /// The file, up to the end of the piece.
     text: &'a str,
+    /// The same, as the parser sees it.
+    blanked: &'a str,
     file: FileId,
     /// Where the declaration being read starts.
     declaration: usize,
@@ -41,13 +54,14 @@ pub(super) struct Reader<'a> {
 }
 
 /// A reader for each piece of the file that is safe to parse.
-pub(super) fn readers<'a>(text: &'a str, file: FileId, limits: &Limits, report: &mut Report) -> Vec<Reader<'a>> {
+pub(super) fn readers<'a>(texts: Texts<'a>, limits: &Limits, report: &mut Report) -> Vec<Reader<'a>> {
+    let Texts { file, text, .. } = texts;
     let bounds = Bounds {
         nesting: limits.nesting.min(DEEPEST),
         tokens: limits.file_size.max(Limits::default().file_size) / BYTES_PER_TOKEN,
     };
     let read = |Piece { range, is_unclosed, flaw }| {
-        let reader = Reader::new(text, file, range, is_unclosed);
+        let reader = Reader::new(texts, range, is_unclosed);
         let Some((flaw, place)) = flaw else { return Some(reader) };
         let span = Span::new(file, place.start..place.start + 1);
         report.add(
@@ -74,8 +88,9 @@ pub(super) fn too_deep(span: Span, nesting: usize) -> Problem {
 
 impl<'a> Reader<'a> {
     /// The range must lie within that of one of the [`readers`], whose nesting has been checked.
-    pub fn new(text: &'a str, file: FileId, range: Range<usize>, is_unclosed: bool) -> Self {
-        Self { text: &text[..range.end], file, declaration: range.start, position: range.start, is_unclosed }
+    pub fn new(Texts { file, text, blanked }: Texts<'a>, range: Range<usize>, is_unclosed: bool) -> Self {
+        let (text, blanked) = (&text[..range.end], &blanked[..range.end]);
+        Self { text, blanked, file, declaration: range.start, position: range.start, is_unclosed }
     }
 
     pub fn rest(&self) -> Range<usize> {
@@ -94,17 +109,23 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the declaration that [`Self::next_keyword`] found.
-    pub fn declaration(&mut self, report: &mut Report) -> Option<Node<'a>> {
-        self.read(Form::declaration, report)?.parts.pop()
+    pub fn declaration<'n>(&mut self, arena: &'n Bump, report: &mut Report) -> Option<Node<'n>>
+    where
+        'a: 'n,
+    {
+        self.read(Form::declaration, arena, report)?.parts.last().copied()
     }
 
     /// Reads one form. After an error it moves on to the next line that starts a declaration.
-    pub fn read(&mut self, form: Form, report: &mut Report) -> Option<Node<'a>> {
+    pub fn read<'n>(&mut self, form: Form, arena: &'n Bump, report: &mut Report) -> Option<Node<'n>>
+    where
+        'a: 'n,
+    {
         self.position = Tokens::new(self.text, self.position).next().map_or(self.text.len(), |token| token.start);
         let origin = Span::new(self.file, self.position..self.position);
-        match Grammar::parse(form, &self.text[self.position..]) {
+        match Grammar::parse(form, &self.blanked[self.position..]) {
             Ok(pairs) => {
-                let node = Node::new(pairs, &self.text[self.position..], origin)?;
+                let node = Node::new(pairs, &self.text[self.position..], origin, arena)?;
                 self.position = node.span.end as usize;
                 Some(node)
             }

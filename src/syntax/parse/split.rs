@@ -46,12 +46,11 @@ pub(super) fn split(text: &str, bounds: Bounds) -> Vec<Piece> {
 
 /// Once braces cannot be trusted, a declaration's keyword in the first column starts a piece.
 fn next_piece(text: &str, start: usize, bounds: Bounds, trusts_braces: bool) -> Option<Piece> {
-    let mut tokens = Tokens::new(text, start).peekable();
-    let start = tokens.peek()?.start;
+    let start = Tokens::new(text, start).next()?.start;
     let mut piece = Piece { range: start..start, is_unclosed: false, flaw: None };
     let mut brackets = Brackets::default();
     let (mut length, mut is_in_facts) = (0, false);
-    for token in tokens {
+    for token in Tokens::new(text, start) {
         let follows_block = brackets.open.is_empty() && brackets.previous[0] == "}";
         if (follows_block || !trusts_braces && token.start > start && starts_line(text, token))
             && DECLARATIONS.contains(&token.text)
@@ -65,14 +64,16 @@ fn next_piece(text: &str, start: usize, bounds: Bounds, trusts_braces: bool) -> 
         piece.range.end = token.end();
         // Facts are parsed one at a time.
         length = if is_in_facts && brackets.open.len() == 1 { 0 } else { length + 1 + token.inner_tokens };
-        let flaws = [
-            (token.is_unclosed, Flaw::UnclosedString),
-            (brackets.open.len() + token.depth > bounds.nesting, Flaw::TooDeep),
-            (length > bounds.tokens, Flaw::TooLong),
-        ];
-        if let Some((_, flaw)) = flaws.into_iter().find(|&(is_found, _)| is_found && piece.flaw.is_none()) {
-            piece.flaw = Some((flaw, token.start..token.end()));
-        }
+        let flaw = if token.is_unclosed {
+            Flaw::UnclosedString
+        } else if brackets.open.len() + token.depth > bounds.nesting {
+            Flaw::TooDeep
+        } else if length > bounds.tokens {
+            Flaw::TooLong
+        } else {
+            continue;
+        };
+        piece.flaw.get_or_insert((flaw, token.start..token.end()));
     }
     piece.is_unclosed = brackets.innermost().is_some() || brackets.skipped_one;
     Some(piece)
@@ -92,6 +93,7 @@ pub(super) struct Brackets<'a> {
 }
 
 impl<'a> Brackets<'a> {
+    #[inline]
     pub fn pass(&mut self, token: Token<'a>) {
         match token.text {
             "{" | "(" | "[" => {

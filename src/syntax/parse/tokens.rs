@@ -36,22 +36,33 @@ impl<'a> Tokens<'a> {
 impl<'a> Iterator for Tokens<'a> {
     type Item = Token<'a>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Token<'a>> {
-        let mut rest = self.text[self.position..].trim_start();
-        while rest.starts_with('#') {
-            rest = rest.split_once('\n').map_or("", |(_, after)| after).trim_start();
+        loop {
+            self.position += self.text.as_bytes()[self.position..].iter().take_while(|&&byte| byte == b' ').count();
+            let rest = &self.text[self.position..];
+            let mut token = Token { start: self.position, ..Token::default() };
+            let length = match rest.chars().next()? {
+                'a'..='z' => word_length(rest),
+                '{' | '}' | ':' | ',' => 1,
+                '?' | '$' => 1 + name_length(&rest[1..]),
+                '0'..='9' => name_length(rest),
+                '"' => string_length(rest, &mut token),
+                '#' => {
+                    self.position += rest.find('\n').unwrap_or(rest.len());
+                    continue;
+                }
+                space if space.is_whitespace() => {
+                    self.position += space.len_utf8();
+                    continue;
+                }
+                first if is_follower(first) => word_length(rest),
+                sign => sign.len_utf8(),
+            };
+            token.text = &rest[..length];
+            self.position += length;
+            return Some(token);
         }
-        let mut token = Token { start: self.text.len() - rest.len(), ..Token::default() };
-        let length = match rest.chars().next()? {
-            '"' => string_length(rest, &mut token),
-            '?' | '$' => 1 + name_length(&rest[1..]),
-            first if first.is_ascii_digit() => name_length(rest),
-            first if is_follower(first) => word_length(rest),
-            sign => sign.len_utf8(),
-        };
-        token.text = &rest[..length];
-        self.position = token.end();
-        Some(token)
     }
 }
 
@@ -59,6 +70,7 @@ pub(in crate::syntax) fn is_follower(character: char) -> bool {
     if character.is_ascii() { character.is_ascii_alphanumeric() || character == '_' } else { XID_CONTINUE(character) }
 }
 
+#[inline]
 fn name_length(text: &str) -> usize {
     let ascii = text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || byte == b'_')).unwrap_or(text.len());
     if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
@@ -68,9 +80,12 @@ fn name_length(text: &str) -> usize {
     }
 }
 
+#[inline]
 fn word_length(text: &str) -> usize {
     let mut length = name_length(text);
-    while let Some(more @ 1..) = text[length..].strip_prefix('-').map(name_length) {
+    while text.as_bytes().get(length) == Some(&b'-')
+        && let more @ 1.. = name_length(&text[length + 1..])
+    {
         length += 1 + more;
     }
     length

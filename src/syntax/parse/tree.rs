@@ -1,5 +1,6 @@
 //! The parse tree.
 
+use bumpalo::Bump;
 use pest::Token;
 use pest::iterators::Pairs;
 
@@ -15,18 +16,19 @@ mod generated {
 pub(in crate::syntax) use generated::{Grammar, Rule as Form};
 
 /// A form with its parts, tokens included, in the places that the grammar gives them.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(in crate::syntax) struct Node<'a> {
     pub form: Form,
     pub text: &'a str,
     pub span: Span,
-    pub parts: Vec<Node<'a>>,
+    pub parts: &'a [Node<'a>],
 }
 
 impl<'a> Node<'a> {
     /// The tree of a parse of `text`, which starts at `origin` in its file.
-    pub(super) fn new(pairs: Pairs<'a, Form>, text: &'a str, origin: Span) -> Option<Self> {
-        let (mut open, mut finished) = (Vec::with_capacity(16), Vec::<Self>::with_capacity(32));
+    pub(super) fn new(pairs: Pairs<'_, Form>, text: &'a str, origin: Span, arena: &'a Bump) -> Option<Self> {
+        let (mut open, mut finished) = (Vec::with_capacity(16), Vec::<Self>::with_capacity(20));
+        let blanked = pairs.get_input().as_bytes();
         for token in pairs.tokens() {
             let (form, end) = match token {
                 Token::Start { pos, .. } => {
@@ -36,15 +38,17 @@ impl<'a> Node<'a> {
                 Token::End { rule: form, pos } => (form, pos.pos()),
             };
             let (start, first_part) = open.pop()?;
-            let parts = if first_part == finished.len() { Vec::new() } else { finished.split_off(first_part) };
-            let parts_end = parts.last().map(|last| (last.span.end - origin.start) as usize);
-            // A token's match includes the space after it.
-            let end = match (form, parts_end) {
-                (Form::string, _) => parts_end.unwrap_or(start + 1) + 1,
-                (Form::characters | Form::escape, _) => end,
-                (_, Some(end)) => end,
-                _ => start + length_without_space(&text[start..end]),
+            // A keyword's match includes a space, and a form's the space before an optional part that is not there.
+            let (parts, end): (&[Self], _) = match &finished[first_part..] {
+                [] if form != Form::characters && form != Form::escape => {
+                    (&[], end - usize::from(blanked[end - 1] == b' '))
+                }
+                parts @ [.., last] if form != Form::string => {
+                    (arena.alloc_slice_copy(parts), (last.span.end - origin.start) as usize)
+                }
+                parts => (arena.alloc_slice_copy(parts), end),
             };
+            finished.truncate(first_part);
             let span = Span { start: origin.start + start as u32, end: origin.start + end as u32, ..origin };
             finished.push(Self { form, text: &text[start..end], span, parts });
         }
@@ -73,7 +77,7 @@ impl<'a> Node<'a> {
 
     /// The operand, if this is an expression with nothing else in it.
     pub fn alone(&self) -> &Self {
-        match (self.form, self.parts.as_slice()) {
+        match (self.form, self.parts) {
             (Form::expression, [only]) => only,
             _ => self,
         }
@@ -92,13 +96,5 @@ impl<'a> Node<'a> {
     /// The parts after a leading `?x =`.
     pub fn unnamed(&self) -> &[Self] {
         &self.parts[usize::from(self.naming().is_some())..]
-    }
-}
-
-fn length_without_space(token: &str) -> usize {
-    let plain = token.bytes().position(|byte| !byte.is_ascii_graphic() || byte == b'#').unwrap_or(token.len());
-    match token.as_bytes().get(plain) {
-        None | Some(b' ' | b'\n' | b'#') => plain,
-        Some(_) => token.find(|next: char| next == '#' || next.is_whitespace()).unwrap_or(token.len()),
     }
 }
