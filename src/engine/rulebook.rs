@@ -76,6 +76,8 @@ pub(crate) struct RuleBook {
     pub local_writers: FxHashMap<Option<Symbol>, Vec<RuleId>>,
     /// The kinds and attributes that holding rules derive; `None` is a variable one.
     pub derived: FxHashSet<Option<Symbol>>,
+    /// Those that lasting rules can add or set from a subgoal.
+    changed_in_subgoals: FxHashSet<Option<Symbol>>,
     /// Those that holding rules test inside `exists` or `any`.
     tested_for_presence: FxHashSet<Option<Symbol>>,
     pub tests: Tests,
@@ -114,6 +116,7 @@ impl RuleBook {
         let holds = rule.persistence == Persistence::Holding;
         for (object, attribute) in written(rule) {
             self.derived.extend(holds.then_some(attribute));
+            self.changed_in_subgoals.extend((!holds && rule.level != Some(Term::TOP)).then_some(attribute));
             if object != Term::TOP && rule.level != Some(Term::TOP) && rule.origins.is_empty() {
                 self.local_writers.entry(attribute).or_default().push(id);
             }
@@ -131,6 +134,11 @@ impl RuleBook {
     pub fn may_be_derived(&self, attribute: Option<Symbol>) -> bool {
         !self.derived.is_empty()
             && (attribute.is_none() || self.derived.contains(&None) || self.derived.contains(&attribute))
+    }
+
+    pub fn may_change_in_a_subgoal(&self, attribute: Option<Symbol>) -> bool {
+        let is_changed = |attribute| self.changed_in_subgoals.contains(&attribute);
+        attribute.is_none() || is_changed(attribute) || is_changed(None) || self.may_be_derived(attribute)
     }
 
     pub fn has_rings_through_exists(&self) -> bool {

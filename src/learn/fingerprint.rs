@@ -98,6 +98,13 @@ impl Painter<'_> {
             ConditionKind::Test(Expr::Binary(BinaryOperator::Compare(relation), sides)) => {
                 return self.comparison(&sides[0], *relation, &sides[1], around);
             }
+            // A pattern's comparison is written like this where no pattern can hold it.
+            ConditionKind::Test(Expr::Binary(BinaryOperator::And, parts))
+                if let [Expr::Native(guard, _), Expr::Binary(BinaryOperator::Compare(relation), sides)] = &**parts
+                    && matches!(guard.name, "comparable" | "is-number" | "is-text") =>
+            {
+                return self.comparison(&sides[0], *relation, &sides[1], around);
+            }
             _ => {}
         }
         let aggregation =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::arena::{Arena, Handle, handle};
 use crate::memory::working::{ElementId, Level, Tag};
 use crate::program::{Condition, ConditionKind, Expr, Rule, Span, Term};
-use crate::value::Value;
+use crate::value::{Symbol, Value};
 
 handle!(RecordId);
 
@@ -35,6 +35,9 @@ pub(crate) enum Bar {
     Unconnected,
     TooLong,
     NotGeneralised,
+    Order,
+    Recurrence,
+    AfterUnlearned,
 }
 
 impl Bar {
@@ -51,6 +54,9 @@ impl Bar {
             Self::Unconnected => "it uses an object that its conditions do not reach",
             Self::TooLong => "its chain of steps is too long to keep",
             Self::NotGeneralised => "it depends on a result that was reached while learning was off",
+            Self::Order => "it depends on which of several matches the subgoal took first",
+            Self::Recurrence => "only a local fact keeps it from being repeated, and its impasse goes on",
+            Self::AfterUnlearned => "its rule could skip an earlier result of the subgoal, which was not learned",
         }
     }
 }
@@ -78,6 +84,16 @@ impl Record {
     /// Stands between a rule's own conditions and those of the witnesses that replace its `exists` groups.
     pub const WITNESSES: Condition =
         Condition { kind: ConditionKind::Test(Expr::Term(Term::Constant(Value::TRUE))), span: Span::NOWHERE };
+
+    /// Its own elements, each with what it matched.
+    pub fn own_premises(&self) -> impl Iterator<Item = ([Term; 3], &Premise)> {
+        self.own_conditions().filter_map(Condition::as_element).zip(&self.premises)
+    }
+
+    /// Whether it stands for the choice of an operator.
+    pub fn is_selection(&self) -> bool {
+        self.rule.as_ref().is_some_and(|rule| rule.name.is_empty()) && self.bindings.contains(&Symbol::DOING.into())
+    }
 
     /// The conditions that tell one match of the rule from another.
     pub fn own_conditions(&self) -> impl Iterator<Item = &Condition> {

@@ -122,6 +122,64 @@ fn judge(dice: &mut Dice) -> String {
              rule finish { when doing pick then add picked }"#
 }
 
+/// Steps that take one match of several: by a guard, by using up a local fact, or through an operator of the subgoal.
+fn picker(dice: &mut Dice) -> String {
+    let mut known = vec!["?n".to_owned()];
+    let (outer, value) = (dice.outer(&mut known), dice.expression(&known));
+    let (key, priority) = (dice.one_of(&known), dice.one_of(&known));
+    let within = "within solve { n: ?n }";
+    let mut text = String::new();
+    let conditions = if dice.below(3) == 0 {
+        text += &format!("rule see {{ when {within}  {outer} then derive local seen {{ v: {value}, k: {key} }} }}\n");
+        "local seen { v: ?v, k: ?k }".to_owned()
+    } else {
+        format!("{outer}  let ?v = {value}  let ?k = {key}")
+    };
+    let priority = if conditions.starts_with("local") { "?v" } else { &priority };
+    let (guard, closing) = match dice.below(3) {
+        0 => ("not local taken", "add local taken"),
+        1 => ("not local taken { k: ?k }", "add local taken { k: ?k }"),
+        _ => {
+            text += &format!("rule begin priority 20 {{ when {within} then add local turn {{ is: open }} }}\n");
+            ("?turn = local turn { is: open }", ["set ?turn { is: over }", "remove ?turn"][dice.below(2)])
+        }
+    };
+    let (purse, result) = match dice.below(3) {
+        0 => ("?purse = answer { coins: ?coins }", "set ?purse { coins: ?coins + ?v + 1 }"),
+        // Where each key has a turn, a chunk may take the turns in another order.
+        1 if !guard.contains("?k") => ("?job = job { n: ?n }", "add answer { job: ?n, value: ?v }  remove ?job"),
+        _ => ("", "add answer { job: ?n, value: ?v }"),
+    };
+    let pick = format!("rule pick priority {priority} {{ when {within}  {conditions}  {guard}");
+    text += &match dice.below(3) {
+        0 => format!("{pick}  {purse} then {closing}  {result} }}"),
+        1 => format!(
+            "{pick} then {closing}  add local got {{ v: ?v }} }}
+             rule tell priority 10 {{ when {within}  ?got = local got {{ v: ?v }}  {purse} then remove ?got  {result} }}"
+        ),
+        _ => {
+            let turn = if guard.starts_with('?') { "?turn = local turn" } else { "" };
+            let judge = match dice.below(5) {
+                0 => "?p = suggested take { v: < ?v } then prefer ?o over ?p".to_owned(),
+                1 => "then print \"\"".to_owned(),
+                verb => format!("{} then {} ?o", dice.outer(&mut vec!["?v".into()]), ["prefer", "avoid", "dismiss"][verb - 2]),
+            };
+            format!(
+                "{pick} then suggest take {{ n: ?n, v: ?v, k: ?k }} }}
+                 rule judge {{ when {within}  ?o = suggested take {{ v: ?v }}  {judge} }}
+                 rule tell {{ when doing take {{ n: ?n, v: ?v, k: ?k }}  {turn} then {closing}  add local got {{ v: ?v }} }}
+                 rule note priority 10 {{ when {within}  ?got = local got {{ v: ?v }}  {purse} then remove ?got  {result} }}"
+            )
+        }
+    };
+    text + r#"
+        facts { answer { coins: 0 } }
+        break ties by priority, recency
+        rule want priority ?n { when job { n: ?n } then suggest solve { n: ?n } }
+        rule tire priority -1 { when within solve { n: ?n } then suggest end { n: ?n }  avoid end }
+        rule finish { when doing end { n: ?n }  ?job = job { n: ?n } then remove ?job  print ?n }"#
+}
+
 fn run(sources: &[&str], learns: bool) -> Agent {
     let text = sources.join("\n");
     let mut agent = Program::from_text(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).agent(0);
@@ -169,7 +227,7 @@ fn check(programs: u64, generate: fn(&mut Dice) -> String) {
         }
         programs_that_learned += u64::from(!saved.is_empty());
     }
-    assert!(programs_that_learned > programs / 2, "only {programs_that_learned} programs learned anything");
+    assert!(programs_that_learned > programs / 3, "only {programs_that_learned} programs learned anything");
 }
 
 #[test]
@@ -180,4 +238,9 @@ fn rules_learned_from_lasting_results_conclude_what_their_subgoals_would() {
 #[test]
 fn rules_learned_from_held_results_conclude_what_their_subgoals_would() {
     check(80, judge);
+}
+
+#[test]
+fn rules_learned_through_a_choice_take_only_the_matches_that_their_subgoals_would() {
+    check(150, picker);
 }

@@ -56,13 +56,13 @@ impl Engine {
         })
     }
 
-    pub(in crate::engine) fn log_story(&mut self, rule: RuleId, story: Story) {
-        self.history.stories.push((rule, Arc::new(story)));
+    pub(in crate::engine) fn log_story(&mut self, rule: RuleId, story: Option<Story>) {
+        self.history.stories.extend(story.map(|story| (rule, Arc::new(story))));
     }
 
-    pub(in crate::engine) fn log_chunk(&mut self, rule: RuleId, trace: &Trace) {
+    pub(in crate::engine) fn story_of(&self, trace: &Trace) -> Option<Story> {
         if !self.history.is_on() {
-            return;
+            return None;
         }
         let mut records: Vec<&Record> = trace.steps.iter().rev().map(|&step| &self.ledger.records[step]).collect();
         // The architecture's own steps have rules with no name.
@@ -71,7 +71,7 @@ impl Engine {
         let earlier = records.len().saturating_sub(MOST_STEPS);
         let steps = records[earlier..].iter().filter_map(|record| self.step_of(record)).collect();
         let (impasse, teacher) = (self.describe_impasse(trace.level), Teacher::Subgoal { steps, earlier });
-        self.log_story(rule, Story { cycle: self.counts.cycles, impasse, teacher });
+        Some(Story { cycle: self.counts.cycles, impasse, teacher })
     }
 
     fn step_of(&self, record: &Record) -> Option<Step> {

@@ -45,7 +45,7 @@ impl Engine {
             self.emit(level, |_| EventKind::Weighed { supporting, contrary, outdated });
         }
         self.emit(level, |_| EventKind::Generalised { kept, dropped });
-        if let Some((rule, story)) = self.learn(rule, Provenance::Episodes, level).zip(story) {
+        if let Some(rule) = self.learn(rule, Provenance::Episodes, level) {
             self.log_story(rule, story);
         }
     }

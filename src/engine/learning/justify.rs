@@ -56,7 +56,8 @@ impl Engine {
         let may_learn = learning.from_subgoals != SubgoalLearning::Never && !self.learning.is_off;
         let learns = self.learns_from_subgoal(level) && (matched.rule.is_some() || !learning.bottom_only);
         let is_recorded = grounds.iter().any(|premise| premise.level > 0);
-        let chunk = (learns || (may_learn && is_recorded)).then(|| self.generalise(&trace, &self.conclusions(&parts)));
+        let chunk =
+            (learns || (may_learn && is_recorded)).then(|| self.generalise(&trace, &self.conclusions(&parts), &[]));
         if let Some(chunk) = chunk.as_ref().filter(|_| learns) {
             self.learn_chunk(rule, &trace, chunk.as_ref().map_err(|bar| *bar))?;
         }
@@ -138,7 +139,7 @@ impl Engine {
             return Err(Duplicate);
         };
         let id = self.add_learned(rule.clone(), digest, Provenance::Subgoal);
-        self.log_chunk(id, trace);
+        self.log_story(id, self.story_of(trace));
         self.emit(level, |engine| engine.learned_event(id));
         if let Some(matched) = self.match_like(id, &rule, &bindings) {
             self.refract(matched);

@@ -1,11 +1,15 @@
 //! Where learning meets the cycle: noticing results, asking `learn` for rules, and adding them.
 
+mod census;
+mod choices;
 mod episodes;
 mod justify;
+mod lasting;
 mod parts;
 pub(super) mod repeats;
 mod restate;
 mod results;
+mod verdicts;
 
 use std::sync::Arc;
 
@@ -15,7 +19,7 @@ use super::{Engine, EventKind, Provenance};
 use crate::arena::mix;
 use crate::learn::fingerprint::fingerprint;
 use crate::learn::operands::inline_operands;
-use crate::learn::subgoal::{Chunk, Conclusion, Explanation, generalise};
+use crate::learn::subgoal::{Chunk, Conclusion, Explanation, Proviso, generalise};
 use crate::matcher::{Mark, MatchRef, RuleId};
 use crate::memory::working::Level;
 use crate::program::{Rule, Span, SubgoalLearning};
@@ -28,6 +32,8 @@ pub(crate) struct State {
     /// The rules learned in this agent's life, the retired ones too.
     pub learned: Vec<RuleId>,
     pub retired: Vec<RuleId>,
+    /// Empty between cycles.
+    trials: Vec<lasting::Trial>,
     learned_this_cycle: u32,
     duplicates_this_cycle: FxHashMap<RuleId, u32>,
 }
@@ -118,11 +124,12 @@ impl Engine {
             }
     }
 
-    fn generalise(&self, trace: &Trace, conclusions: &[Conclusion]) -> Result<Chunk, Bar> {
+    fn generalise(&self, trace: &Trace, conclusions: &[Conclusion], provisos: &[Proviso]) -> Result<Chunk, Bar> {
         let (records, parent) = (&self.ledger.records, self.goals[trace.level as usize - 1].object);
         let chunk = generalise(Explanation {
             trace,
             conclusions,
+            provisos,
             parent,
             records,
             ledger: &self.ledger,

@@ -8,16 +8,11 @@
 //!
 //! The records of the trace are rewritten, and the caller traces them again.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use crate::arena::Handle;
 use crate::engine::Engine;
-use crate::matcher::search;
 use crate::memory::working::Level;
-use crate::program::{
-    Action, ActionKind, Aggregation, Condition, ConditionKind, Expr, Rule, Span, Stance, Term, Variable,
-};
+use crate::program::{Action, ActionKind, Condition, ConditionKind, Expr, Rule, Span, Term, Variable};
 use crate::support::{RecordId, Trace};
 use crate::value::{Symbol, Value};
 
@@ -51,10 +46,7 @@ impl Restatement {
     fn supply(&mut self, writer: &Rule, action: &Action, wanted: &Wanted) -> Option<Supply> {
         let ActionKind::Create { mount: Some((state, _)), slots, .. } = &action.kind else { return None };
         let mut conditions = outer_conditions(writer).filter(|_| writer.level == Some(*state))?;
-        conditions.extend(writer.actions.iter().filter_map(|action| match &action.kind {
-            ActionKind::Let(variable, expr) => Some(equation((*variable).into(), expr.clone())),
-            _ => None,
-        }));
+        conditions.extend(computations(writer));
         let (mut terms, mut pairs) = (vec![None; writer.variables.len()], Vec::new());
         for &(attribute, tested) in &wanted.slots {
             let mut given = Vec::new();
@@ -93,11 +85,19 @@ struct Wanted {
     rest: Vec<Condition>,
 }
 
-fn equation(term: Term, expr: Expr) -> Condition {
+pub(super) fn equation(term: Term, expr: Expr) -> Condition {
     Condition::new(ConditionKind::Let(term, expr), Span::NOWHERE)
 }
 
-fn mentions(condition: &Condition, term: Term) -> bool {
+/// A rule's `let` actions, as conditions.
+pub(super) fn computations(rule: &Rule) -> impl Iterator<Item = Condition> {
+    rule.actions.iter().filter_map(|action| match &action.kind {
+        ActionKind::Let(variable, expr) => Some(equation((*variable).into(), expr.clone())),
+        _ => None,
+    })
+}
+
+pub(super) fn mentions(condition: &Condition, term: Term) -> bool {
     let mut found = false;
     condition.each_variable(&mut |variable| found |= term == variable.into());
     found
@@ -175,42 +175,6 @@ impl Engine {
             }
         }
         Some(wanted)
-    }
-
-    /// An operator that won by `prefer … over …` beat the rivals that there were, and might not beat one more. So its
-    /// suggestion is made to depend on how many matches the suggesting rule had. Says whether it changed a record.
-    pub(super) fn count_rivals(&mut self, trace: &Trace) -> bool {
-        let records = &self.ledger.records;
-        let compares = |&reason: &RecordId| {
-            let mut actions = records[reason].rule.iter().flat_map(|rule| &rule.actions);
-            actions.any(|action| matches!(action.kind, ActionKind::Prefer { stance: Stance::Better, .. }))
-        };
-        let choices = trace.steps.iter().map(|&step| &records[step]).filter(|step| step.reasons.iter().any(compares));
-        let suggestions: Vec<_> = choices.filter_map(|choice| choice.premises.first()?.source.get()).collect();
-        suggestions.into_iter().filter_map(|suggestion| self.count_matches(suggestion)).count() > 0
-    }
-
-    fn count_matches(&mut self, id: RecordId) -> Option<()> {
-        let record = &self.ledger.records[id];
-        let is_count =
-            |last: &Condition| matches!(last.kind, ConditionKind::Aggregate { result: Term::Constant(_), .. });
-        let rule = record.rule.as_ref().filter(|rule| !rule.conditions.last().is_some_and(is_count))?;
-        let rule = &self.rules[self.rules.named(&rule.name)?].rule;
-        let tests_fact =
-            |condition: &Condition| condition.as_element().is_some_and(|terms| terms[0].variable().is_none());
-        let mut conditions = outer_conditions(rule).filter(|conditions| conditions.iter().any(tests_fact))?;
-        let mut restatement = self.restatement(id, record.level)?;
-        restatement.import(rule, &mut conditions, &mut vec![None; rule.variables.len()]);
-        let (mut matches, mut context) = (0, self.environment.context(&self.memory));
-        let _ = search(&conditions, &restatement.bindings, &self.memory, &mut context, &mut |_, _| {
-            matches += 1;
-            ControlFlow::Continue(())
-        });
-        let (result, aggregation) = (Value::Int(matches).into(), Aggregation::Count);
-        let count = ConditionKind::Aggregate { result, aggregation, operand: None, conditions };
-        restatement.rule.conditions.push(Condition::new(count, Span::NOWHERE));
-        self.rewrite(id, restatement);
-        Some(())
     }
 
     fn restatement(&self, record: RecordId, level: Level) -> Option<Restatement> {

@@ -1,6 +1,6 @@
 //! Results that keep their support, as the rule language's do.
 //!
-//! A lasting result is learned from as it is made. A held one belongs to its rule while the subgoal is open, since the
+//! A lasting result is learned from as it is made, in `lasting`. A held one belongs to its rule while the subgoal is open, since the
 //! subgoal may yet change its mind. When the subgoal closes it is learned from, and from then on it is held for as long
 //! as the outer facts behind it are, its impasse among them.
 
@@ -9,9 +9,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::super::firing::Member;
 use crate::arena::Handle;
-use crate::engine::firing::Change;
+use crate::engine::history::Story;
 use crate::engine::rulebook::written;
 use crate::engine::{Engine, EventKind, Impasse, Provenance};
 use crate::learn::subgoal::Conclusion;
@@ -21,53 +20,17 @@ use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, 
 use crate::support::{Bar, Cited, Claim, FiringId, RecordId, Trace};
 use crate::value::{Symbol, Value};
 
-/// What came of one result at one level.
-#[derive(Default)]
-struct Lesson {
-    event: Option<EventKind>,
-    /// The learned rule's own match for this result.
-    matched: Option<MatchRef>,
+/// A rule that says what one result does at one level.
+#[derive(Clone, Debug)]
+pub(super) struct Lesson {
+    pub rule: Rule,
+    /// Of its match for this result.
+    pub bindings: Vec<Value>,
+    /// Whether it could fire again where the subgoal would not.
+    pub may_recur: bool,
 }
 
 impl Engine {
-    /// Learns from a lasting member of the wave before it is committed. Returns what there is to tell.
-    pub(in crate::engine) fn explain_lasting_results(&mut self, member: usize) -> Vec<EventKind> {
-        let Member { rule, level, record, effects, .. } = self.wave.members[member].clone();
-        let mut events = Vec::new();
-        for subgoal in (1..=level).rev() {
-            let is_result = |change: &Change| change.level(&self.memory).is_some_and(|changed| changed < subgoal);
-            let results: Vec<usize> =
-                effects.clone().filter(|&effect| is_result(&self.wave.effects[effect].change)).collect();
-            if results.is_empty() || (!self.learns_from_subgoal(subgoal) && self.rules.with_origins.is_empty()) {
-                break;
-            }
-            let ends_run = effects
-                .clone()
-                .filter(|&effect| matches!(self.wave.effects[effect].change, Change::Halt | Change::Fail(_)));
-            let conclusions: Vec<_> = results
-                .iter()
-                .copied()
-                .chain(ends_run)
-                .map(|effect| Conclusion { record, action: self.wave.effects[effect].action as usize })
-                .collect();
-            let (trace, impasse) = self.trace_with_impasse(record, subgoal);
-            let lesson = self.learn_from(rule, &trace, &conclusions);
-            self.ledger.records.release(impasse);
-            events.extend(lesson.event);
-            match lesson.matched {
-                Some(matched) if self.matcher.is_ready(matched) => self.refract(matched),
-                // New facts are counted instead: one match of a learned rule can stand for several of its original.
-                Some(_)
-                    if conclusions.iter().any(|conclusion| {
-                        matches!(self.rules[rule].rule.actions[conclusion.action].kind, ActionKind::Create { .. })
-                    }) => {}
-                Some(_) => results.into_iter().for_each(|effect| self.wave.effects[effect].change = Change::Done),
-                None => {}
-            }
-        }
-        events
-    }
-
     pub(in crate::engine) fn note_held_result(&mut self, level: Level, firing: FiringId, matched: MatchRef) {
         let results = &mut self.goals[level as usize].select.results;
         if results.len() == results.capacity() {
@@ -111,10 +74,13 @@ impl Engine {
         let (trace, impasse) = self.trace_with_impasse(firing.record, subgoal);
         if self.learns_from_subgoal(subgoal) {
             let conclusions = self.held_conclusions(id, subgoal);
-            self.learn_from(firing.rule, &trace, &conclusions)
-                .event
-                .into_iter()
-                .for_each(|event| self.emit(subgoal, |_| event));
+            match self.lesson(&trace, &conclusions) {
+                Ok(Lesson { rule, .. }) => {
+                    let (_, event) = self.add_chunk(&rule, self.story_of(&trace));
+                    event.into_iter().for_each(|event| self.emit(subgoal, |_| event));
+                }
+                Err(bar) => self.emit(subgoal, |engine| engine.not_learned(firing.rule, bar.reason())),
+            }
         }
         if is_closing {
             let grounds = trace
@@ -177,13 +143,10 @@ impl Engine {
     }
 
     /// Traces a result, and the impasse too if nothing else mentions it. The caller releases the impasse's record.
-    fn trace_with_impasse(&mut self, record: RecordId, subgoal: Level) -> (Trace, RecordId) {
+    pub(super) fn trace_with_impasse(&mut self, record: RecordId, subgoal: Level) -> (Trace, RecordId) {
         let mut trace = Trace::new(subgoal);
         trace.add(record, &self.ledger.records, &self.memory);
-        // A held result may come before the rest of the subgoal has had its say, so only a lasting one needs its rivals.
-        if trace.bar.is_none()
-            && self.restate_absences(&trace) | (self.ledger.records[record].lasts && self.count_rivals(&trace))
-        {
+        if trace.bar.is_none() && self.restate_absences(&trace) {
             trace = Trace::new(subgoal);
             trace.add(record, &self.ledger.records, &self.memory);
         }
@@ -218,32 +181,29 @@ impl Engine {
         (trace, impasse)
     }
 
-    fn learn_from(&mut self, origin: RuleId, trace: &Trace, conclusions: &[Conclusion]) -> Lesson {
-        let is_learning = self.learns_from_subgoal(trace.level);
-        let chunk = match self.obstacle(trace).map_or_else(|| self.generalise(trace, conclusions), Err) {
-            Ok(chunk) => chunk,
-            Err(bar) => {
-                return Lesson {
-                    event: (is_learning && self.is_watched()).then(|| self.not_learned(origin, bar.reason())),
-                    matched: None,
-                };
-            }
-        };
-        let (rule, bindings) = self.publish(&chunk);
-        let (known, event) = match self.equal_rule(&rule) {
+    pub(super) fn lesson(&mut self, trace: &Trace, conclusions: &[Conclusion]) -> Result<Lesson, Bar> {
+        self.obstacle(trace).map_or(Ok(()), Err)?;
+        let guarded = self.guarded_steps(trace);
+        let provisos = self.provisos(trace, &guarded)?;
+        let (mut rule, bindings) = self.publish(&self.generalise(trace, conclusions, &provisos)?);
+        // What is learned through a chunk is one more way to the conclusion of that chunk's original.
+        if let Some(teacher) = self.rules.named(&rule.name) {
+            rule.name = Arc::clone(&self.rules[self.rules.origin(teacher)].rule.name);
+            rule.origins = vec![Arc::clone(&rule.name)];
+        }
+        let may_recur = rule.persistence == Persistence::Lasting && self.may_recur(trace, &guarded);
+        Ok(Lesson { rule, bindings, may_recur })
+    }
+
+    /// Adds a subgoal's rule unless there is an equal one. Returns the rule, and what there is to tell.
+    pub(super) fn add_chunk(&mut self, rule: &Rule, story: Option<Story>) -> (RuleId, Option<EventKind>) {
+        match self.equal_rule(rule) {
             (Some(known), _) => (known, None),
-            (None, _) if !is_learning => return Lesson::default(),
             (None, digest) => {
                 let id = self.add_learned(rule.clone(), digest, Provenance::Subgoal);
-                self.log_chunk(id, trace);
+                self.log_story(id, story);
                 (id, self.is_watched().then(|| self.learned_event(id)))
             }
-        };
-        Lesson {
-            event,
-            matched: (rule.persistence == Persistence::Lasting)
-                .then(|| self.match_like(known, &rule, &bindings))
-                .flatten(),
         }
     }
 
@@ -266,8 +226,8 @@ impl Engine {
         })
     }
 
-    /// Whether only the trace's own lasting steps could supply what this negation denies. It then merely keeps a step
-    /// from being taken twice, and would hold again at the same point of the same steps.
+    /// Whether only the trace's own lasting steps could supply what this negation denies. It is then a guard: it keeps a
+    /// step from being taken twice, and would hold again at the same point of the same steps.
     pub(super) fn is_own_guard(&self, negation: Cited, trace: &Trace) -> bool {
         let Some(ConditionKind::Not(conditions)) = trace.group(negation, &self.ledger.records).map(|group| &group.kind)
         else {
@@ -304,5 +264,14 @@ impl Engine {
             ControlFlow::Break(())
         })
         .is_break()
+    }
+
+    pub(super) fn matches_now(&mut self, conditions: &[Condition], bindings: &[Value]) -> i64 {
+        let (mut matches, mut context) = (0, self.environment.context(&self.memory));
+        let _ = search(conditions, bindings, &self.memory, &mut context, &mut |_, _| {
+            matches += 1;
+            ControlFlow::Continue(())
+        });
+        matches
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::arena::Handle;
 use crate::engine::firing::identify;
@@ -125,11 +125,27 @@ impl Engine {
                 self.goal(level).select.replays.ranked.push((Reverse(matched.rule), ranked));
             }
         }
-        let ranked = &mut self.goals[level as usize].select.replays.ranked;
-        while ranked.peek().is_some_and(|(_, first)| !self.matcher.is_ready(first.1)) {
-            ranked.pop();
+        let goal = &mut self.goals[level as usize].select;
+        // Candidates outlive their tie, but the steps of its subgoal do not.
+        let is_over = |matched: MatchRef| {
+            !self.matcher.is_ready(matched) || (goal.selected.is_some() && self.rules[matched.rule].tests.candidate)
+        };
+        while goal.replays.ranked.peek().is_some_and(|(_, first)| is_over(first.1)) {
+            goal.replays.ranked.pop();
         }
-        Ok(ranked.peek().map(|(_, first)| first.1))
+        Ok(goal.replays.ranked.peek().map(|(_, first)| first.1))
+    }
+
+    /// The matches that fire with this one. `doing` rules fire together, and so do the rules learned from them.
+    pub(super) fn replays_with(&self, first: MatchRef, level: Level) -> SmallVec<[MatchRef; 4]> {
+        let applies = |matched: MatchRef| self.rules[self.rules.origin(matched.rule)].tests.doing;
+        if !applies(first) {
+            return smallvec![first];
+        }
+        let tests_candidate = |matched: MatchRef| self.rules[matched.rule].tests.candidate;
+        let waiting = self.goals[level as usize].select.replays.ranked.iter().map(|(_, ranked)| ranked.1);
+        let ready = waiting.filter(|&matched| self.matcher.is_ready(matched));
+        ready.filter(|&matched| applies(matched) && tests_candidate(matched) == tests_candidate(first)).collect()
     }
 
     /// The lasting match that would fire next at this level. It stays on the agenda until it is marked.

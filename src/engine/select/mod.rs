@@ -16,7 +16,7 @@ use super::learning::repeats::Additions;
 use super::{Engine, EventKind, Impasse, Stop};
 use crate::arena::Handle;
 use crate::matcher::{Mark, MatchRef};
-use crate::memory::working::{ElementId, Level};
+use crate::memory::working::{ElementId, Level, Tag};
 use crate::program::Persistence;
 use crate::support::FiringId;
 use crate::value::ObjectId;
@@ -67,9 +67,11 @@ pub(crate) struct GoalState {
     /// Matches of rules that apply the selected operator.
     doing: Vec<MatchRef>,
     agenda: agenda::Agenda,
-    /// Matches of learned rules whose originals fired one at a time.
+    /// Matches of rules that were learned from lasting results.
     replays: agenda::Replays,
     pub additions: Additions,
+    /// When this subgoal last gave a lasting result that was not learned.
+    pub unlearned: Option<Tag>,
     pub selected: Option<choice::Selection>,
     stage: impasse::Stage,
     verdict: Option<choice::Judgement>,
@@ -89,9 +91,12 @@ impl Engine {
         self.select_and_execute()?;
         self.select.is_settled = false;
         if let Some(stop) = self.requested_stop.take() {
+            self.end_trials(true);
             return Err(stop);
         }
-        self.match_phase()
+        let settled = self.match_phase();
+        self.end_trials(false);
+        settled
     }
 
     /// Settles, and drops the operators and subgoals that no longer belong, until neither changes anything.
@@ -134,12 +139,24 @@ impl Engine {
     }
 
     fn fire_one(&mut self, level: Level) -> Result<bool, Stop> {
-        let first = self.first_on_agenda(level)?;
-        let Some(matched) = first.map_or_else(|| self.first_replay(level), |first| Ok(Some(first)))? else {
-            return Ok(false);
-        };
+        let Some(matched) = self.first_on_agenda(level)? else { return self.replay(level) };
         self.begin_cycle()?;
         self.enlist(matched, level, true);
+        self.execute()
+    }
+
+    /// Fires a rule that stands for a step of a subgoal. Once that subgoal is open, it takes its steps itself.
+    #[inline]
+    fn replay(&mut self, level: Level) -> Result<bool, Stop> {
+        if level < self.bottom() {
+            return Ok(false);
+        }
+        let Some(first) = self.first_replay(level)? else { return Ok(false) };
+        self.begin_cycle()?;
+        for matched in self.replays_with(first, level) {
+            self.enlist(matched, level, true);
+        }
+        self.wave.sort_from(0);
         self.execute()
     }
 
@@ -158,7 +175,7 @@ impl Engine {
         let mut lessons = Vec::new();
         if self.wave.members[0].level > 0 {
             members.clone().for_each(|member| self.record(member));
-            members.clone().for_each(|member| lessons.extend(self.explain_lasting_results(member)));
+            lessons = self.learn_from_lasting_results();
         }
         self.commit_removals();
         for member in members.clone() {
@@ -192,21 +209,16 @@ impl Engine {
         lessons.into_iter().for_each(|event| self.emit(level, |_| event));
     }
 
-    /// Marks a failed wave as fired, so that a run can go on past the error. If learned rules were part of it, only they
-    /// are given up, and without an error: their subgoal may yet take its steps in an order that works.
+    /// Marks a failed wave as fired, so that a run can go on past the error. Learned rules are given up without
+    /// one: their subgoal may yet take its steps in an order that works.
     #[cold]
     fn abandon_wave(&mut self, stop: Stop) -> Result<bool, Stop> {
-        let is_learned = |rule| self.rules.origin(rule) != rule;
-        let any_is_learned = self.wave.members.iter().any(|member| is_learned(member.rule));
+        let is_learned = self.wave.members.iter().any(|member| self.rules.origin(member.rule) != member.rule);
         for member in &self.wave.members {
-            if any_is_learned && !is_learned(member.rule) {
-                self.goals[member.level as usize].select.doing.push(member.matched);
-            } else {
-                self.matcher.set_mark(member.matched, Some(Mark { firing: u32::MAX, signature: member.signature }));
-            }
+            self.matcher.set_mark(member.matched, Some(Mark { firing: u32::MAX, signature: member.signature }));
         }
         self.end_wave();
-        if any_is_learned { Ok(true) } else { Err(stop) }
+        if is_learned { Ok(true) } else { Err(stop) }
     }
 
     /// Makes the matches that have been put off, for those who want to see them all.
@@ -240,8 +252,7 @@ impl Engine {
                 continue;
             }
             self.select.newcomers.extend(may_be_returning.then_some(matched));
-            let origin = self.rules.origin(matched.rule);
-            if origin != matched.rule && !self.rules[origin].tests.doing {
+            if self.rules.origin(matched.rule) != matched.rule {
                 goal.select.replays.add(matched);
             } else if known.tests.doing {
                 goal.select.doing.push(matched)

@@ -40,6 +40,8 @@ struct GoalForm {
     /// The firings that hold results above it.
     results: Vec<usize>,
     additions: Form<Vec<Addition>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlearned: Option<Tag>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,6 +138,7 @@ impl GoalForm {
             agenda: _,
             replays: _,
             additions,
+            unlearned,
             selected,
             stage,
             verdict,
@@ -172,6 +175,7 @@ impl GoalForm {
             has_matched: *has_matched,
             results: held.map(|&(firing, _)| saver.firing(firing)).collect(),
             additions: additions.save(&engine.environment.symbols),
+            unlearned: *unlearned,
         }
     }
 
@@ -206,6 +210,7 @@ impl GoalForm {
             reviewed: restorer.revision(level, self.is_reviewed),
             results: results.into_iter().map(|firing| (firing, engine.ledger.firings[firing].matched)).collect(),
             additions: additions.into_iter().collect(),
+            unlearned: self.unlearned,
             ..GoalState::default()
         })
     }

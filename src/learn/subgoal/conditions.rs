@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::actions::Selected;
-use super::{Draft, Explanation, Identities};
+use super::{Draft, Explanation, Identities, Proviso};
 use crate::program::{ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
 use crate::support::{Bar, Cited, Premise};
 use crate::value::{Symbol, Value};
@@ -165,6 +165,25 @@ impl Draft<'_> {
             }
         }
         self.rule.conditions.extend(kept.into_iter().map(|kind| Condition::new(kind, Span::NOWHERE)));
+        Ok(())
+    }
+
+    pub(super) fn add_provisos(&mut self) -> Result<(), Bar> {
+        let Explanation { trace, records, provisos, .. } = self.explanation;
+        let mut shapes = FxHashSet::default();
+        for Proviso { step, condition, variables } in provisos {
+            let bindings = &records[trace.steps[*step]].bindings;
+            let own = variables.iter().map(|name| self.identities.fresh(name, Value::UNBOUND).into());
+            let others: Vec<Term> = self.rule.level.into_iter().chain(own).collect();
+            let mut condition = condition.clone();
+            condition.substitute(&mut |variable| match variable.index().checked_sub(bindings.len()) {
+                Some(other) => self.identities.resolve(others[other]),
+                None => self.identities.in_chunk(*step, variable),
+            });
+            condition.forget_spans();
+            let is_new = |condition: &Condition| shapes.insert(self.shape(condition));
+            self.rule.conditions.extend(self.without_local_objects(condition)?.filter(is_new));
+        }
         Ok(())
     }
 

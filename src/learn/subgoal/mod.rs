@@ -39,10 +39,18 @@ pub(crate) struct Conclusion {
     pub action: usize,
 }
 
+/// A further condition for the chunk. After its step's variables come one for the state above the subgoal, and its own.
+pub(crate) struct Proviso {
+    pub step: usize,
+    pub condition: Condition,
+    pub variables: Vec<Arc<str>>,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Explanation<'a> {
     pub trace: &'a Trace,
     pub conclusions: &'a [Conclusion],
+    pub provisos: &'a [Proviso],
     /// The state above the subgoal.
     pub parent: ObjectId,
     pub records: &'a Records,
@@ -74,7 +82,7 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
     let keeps_support = !explanation.settings.semantics.recomputes_results;
     let mut rule =
         Rule::new(Arc::clone(&origin.name), if keeps_support { origin.persistence } else { Persistence::Inferred });
-    rule.origins = vec![Arc::clone(origin.origins.first().filter(|_| !keeps_support).unwrap_or(&origin.name))];
+    rule.origins = vec![Arc::clone(origin.origins.first().unwrap_or(&origin.name))];
     rule.level = origin.level;
     let mut draft = Draft { explanation, identities: Identities::new(&explanation)?, rule, premises: Vec::new() };
     let order = (!explanation.settings.learning.tidies).then(|| verbatim::visiting_order(&explanation));
@@ -87,6 +95,7 @@ pub(crate) fn generalise(explanation: Explanation<'_>) -> Result<Chunk, Bar> {
         draft.add_tests(&actions)?;
     }
     draft.intersect_options();
+    draft.add_provisos()?;
     draft.add_actions(&actions)?;
     if keeps_support {
         draft.keep_multiplicity();

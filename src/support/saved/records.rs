@@ -48,7 +48,7 @@ struct PremiseForm {
 
 saved_enum!(Bar as BarForm {
     Draw, Output, LocalAggregate, LocalAbsence, StalePremise, Exhaustion, LocalObject, Untraceable, Unconnected,
-    TooLong, NotGeneralised,
+    TooLong, NotGeneralised, Order, Recurrence, AfterUnlearned,
 });
 
 /// Gathers the records that are in use.
