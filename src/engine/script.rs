@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Environment;
 use super::firing::copied;
 use super::phases::Support;
-use crate::program::{ActionKind, Condition, ConditionKind, Expr, Persistence, Rule, Term, Variable};
+use crate::program::{ActionKind, Condition, ConditionKind, Cycle, Expr, Persistence, Rule, Term, Variable};
 use crate::support::Bar;
 use crate::value::{Symbol, Value};
 
@@ -34,6 +34,10 @@ pub(crate) struct Script {
     pub support: Support,
     /// Whether it calls `deep-copy`.
     pub copies: bool,
+    /// Whether a later action may take away what an earlier one gives. Soar's actions have no order.
+    pub overwrites: bool,
+    /// Whether a `set` or a `remember` has an object written out among its values.
+    pub replaces_with_literal: bool,
     pub tests: Tests,
     pub bar: Option<Bar>,
 }
@@ -75,6 +79,8 @@ impl Script {
                 .actions
                 .iter()
                 .any(|action| matches!(&action.kind, ActionKind::Let(_, expr) if copied(expr).is_some())),
+            overwrites: environment.settings().semantics.cycle == Cycle::Select && rule.may_overwrite(),
+            replaces_with_literal: replaces_with_literal(rule),
             tests: Tests::of(rule),
             bar: (rule.level != Some(Term::TOP)).then(|| bar(rule, environment)).flatten(),
             states,
@@ -102,6 +108,16 @@ fn lift_constants(rule: &Rule) -> (Vec<ActionKind>, Constants) {
         }
     }
     (actions, constants)
+}
+
+fn replaces_with_literal(rule: &Rule) -> bool {
+    let mut literals = FxHashSet::default();
+    rule.actions.iter().any(|action| {
+        literals.extend(rule.literal_made_by(action).map(Term::from));
+        !literals.is_empty()
+            && matches!(action.kind, ActionKind::Set { .. } | ActionKind::Remember { .. })
+            && action.parts().1.into_iter().filter_map(Expr::as_term).any(|value| literals.contains(&value))
+    })
 }
 
 /// The number of tests, and then how many of those narrow a value down.

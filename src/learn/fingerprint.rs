@@ -1,4 +1,4 @@
-//! Telling when two rules are the same but for names and the order of their parts.
+//! Telling when two rules are the same but for names and any order of their parts that makes no difference.
 //!
 //! Each variable is coloured by the places in which it occurs, then by the colours beside it there, and so on for a few
 //! rounds. Symbols count by their text, so a fingerprint is the same in every run.
@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::arena::mix;
 use crate::program::{
-    Action, ActionKind, BinaryOperator, Condition, ConditionKind, Expr, Relation, Rule, Target, Term, Vocabulary,
+    Action, ActionKind, BinaryOperator, Condition, ConditionKind, Cycle, Expr, Relation, Rule, Target, Term, Vocabulary,
 };
 use crate::value::{Symbols, Value};
 
@@ -25,9 +25,19 @@ pub(crate) fn fingerprint(rule: &Rule, vocabulary: &Vocabulary, symbols: &Symbol
     let count = rule.variables.len();
     let mut painter =
         Painter { colours: vec![0; count], next: vec![0; count], mentions: Vec::new(), vocabulary, symbols };
+    let order_matters = vocabulary.settings.semantics.cycle == Cycle::Select && rule.may_overwrite();
     let mut digest = 0;
     for _ in 0..ROUNDS {
-        let actions = rule.actions.iter().fold(0, |sum: u64, action| sum.wrapping_add(painter.action(action)));
+        let (mut sum, mut sequence) = (0_u64, 0);
+        for action in &rule.actions {
+            // Where a nested object is made among the actions is not the author's choice.
+            if order_matters && rule.literal_made_by(action).is_none() {
+                sequence = mix(sequence, painter.action(action));
+            } else {
+                sum = sum.wrapping_add(painter.action(action));
+            }
+        }
+        let actions = sum.wrapping_add(sequence);
         let priority = rule.priority.as_ref().map_or(0, |priority| painter.expr(priority));
         digest =
             [painter.conditions(&rule.conditions, 0), actions, priority].into_iter().fold(hash(rule.persistence), mix);

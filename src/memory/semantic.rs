@@ -70,6 +70,12 @@ impl SemanticMemory {
         }
     }
 
+    /// The values of a slot that the frame does not inherit.
+    pub fn own_values(&self, name: Value, attribute: Attribute) -> impl Iterator<Item = Value> {
+        let slots = self.frames.get(&name).into_iter().flat_map(|entry| &entry.own);
+        slots.filter(move |slot| slot.0 == attribute).map(|slot| slot.1)
+    }
+
     /// Every frame with its own slots only, in the order in which they were first named.
     pub fn frames(&self, memory: &WorkingMemory) -> Vec<Frame> {
         let frame = |(&name, entry): (&Value, &Entry)| {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Action, Condition, Expr, Span, Term, Variable};
+use rustc_hash::FxHashSet;
+
+use super::{Action, ActionKind, Condition, Expr, Span, Term, Variable};
+use crate::value::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Rule {
@@ -64,6 +67,46 @@ impl Rule {
         let mut size = self.actions.len();
         self.walk_conditions(&mut |_| size += 1);
         size
+    }
+
+    /// The variable of the object that an action makes, if that is written out as the value of an attribute.
+    pub fn literal_made_by(&self, action: &Action) -> Option<Variable> {
+        let ActionKind::Create { variable, mount: None, .. } = action.kind else { return None };
+        self.variables[variable.index()].is_empty().then_some(variable)
+    }
+
+    /// Whether an action could take away a value that an earlier one gives, so that their order matters.
+    pub fn may_overwrite(&self) -> bool {
+        /// Attributes, where `None` may be any.
+        type Written = FxHashSet<Option<Value>>;
+        let constant = |attribute: &Expr| match attribute {
+            Expr::Term(Term::Constant(value)) => Some(*value),
+            _ => None,
+        };
+        let meets = |written: &Written, attribute: Option<Value>| {
+            written.contains(&None) || attribute.map_or(!written.is_empty(), |_| written.contains(&attribute))
+        };
+        let (mut changed, mut remembered, mut made) = (Written::default(), Written::default(), FxHashSet::default());
+        self.actions.len() > 1
+            && self.actions.iter().any(|action| {
+                let overwrites = match &action.kind {
+                    ActionKind::Set { object, attribute, .. } | ActionKind::Remove { object, attribute, .. } => {
+                        made.contains(object) || meets(&changed, constant(attribute))
+                    }
+                    ActionKind::Remember { slots, .. } => {
+                        slots.iter().any(|slot| meets(&remembered, constant(&slot.0)))
+                    }
+                    _ => false,
+                };
+                match &action.kind {
+                    ActionKind::Add { attribute, .. } | ActionKind::Set { attribute, .. } => {
+                        changed.insert(constant(attribute));
+                    }
+                    ActionKind::Remember { slots, .. } => remembered.extend(slots.iter().map(|slot| constant(&slot.0))),
+                    _ => made.extend(action.binds().map(Term::from)),
+                }
+                overwrites
+            })
     }
 
     /// Visits every condition, nested ones too.

@@ -1,8 +1,5 @@
 //! Applying a wave's effects.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 use super::{Change, Effect};
 use crate::arena::Handle;
 use crate::engine::{Engine, EventKind, Provenance, Stop};
@@ -13,14 +10,13 @@ use crate::support::{Backing, Firing, FiringId};
 use crate::value::Symbol;
 
 impl Engine {
-    fn span_of(&self, member: usize, effect: &Effect) -> Span {
+    pub(super) fn span_of(&self, member: usize, effect: &Effect) -> Span {
         self.rules[self.wave.members[member].rule].rule.actions[effect.action as usize].span
     }
 
     /// Refuses a lasting wave that would change what a rule is holding, or set one attribute in two ways.
     pub(in crate::engine) fn validate(&self) -> Result<(), Stop> {
         let (memory, wave) = (&self.memory, &self.wave);
-        let mut sets = SmallVec::<[(Place, Attribute, usize, &Effect); 8]>::new();
         for (member, effect) in
             wave.members.iter().enumerate().flat_map(|(place, member)| {
                 wave.effects[member.effects.clone()].iter().map(move |effect| (place, effect))
@@ -34,16 +30,13 @@ impl Engine {
                 Change::Remove((object, attribute, value)) => {
                     (object, memory.find(object, attribute, value).filter(is_held))
                 }
-                Change::Set(object, attribute, ref values) => {
-                    sets.push((object, attribute, member, effect));
-                    (
-                        object,
-                        memory
-                            .slot(object, attribute)
-                            .filter(|&element| !values.contains(&memory[element].value))
-                            .find(is_held),
-                    )
-                }
+                Change::Set(object, attribute, ref values) => (
+                    object,
+                    memory
+                        .slot(object, attribute)
+                        .filter(|&element| !values.contains(&memory[element].value))
+                        .find(is_held),
+                ),
                 Change::Discard(object) => (object, None),
                 Change::Outcome(..) if self.select.last_operator.is_none() => {
                     let cause = "`outcome` needs a decision to be the outcome of, and none has been made";
@@ -55,7 +48,7 @@ impl Engine {
                 return Err(self.held_error(member, effect, object, held));
             }
         }
-        if sets.len() > 1 { self.check_sets(&sets) } else { Ok(()) }
+        if wave.members.len() > 1 { self.check_agreement() } else { Ok(()) }
     }
 
     #[cold]
@@ -82,38 +75,6 @@ impl Engine {
                 .at(&self.environment.vocabulary.sources, span, "held by this rule")
                 .help("change the facts that it follows from instead"),
         )
-    }
-
-    fn check_sets(&self, sets: &[(Place, Attribute, usize, &Effect)]) -> Result<(), Stop> {
-        let mut first_of = FxHashMap::default();
-        for (place, &(object, attribute, member, effect)) in sets.iter().enumerate() {
-            let earlier = match sets.len() {
-                ..=16 => sets.iter().position(|set| (set.0, set.1) == (object, attribute)).unwrap_or(place),
-                _ => *first_of.entry((object, attribute)).or_insert(place),
-            };
-            let (.., other_member, other) = sets[earlier];
-            if let (Change::Set(.., these), Change::Set(.., those)) = (&effect.change, &other.change)
-                && earlier != place
-                && !(these.iter().all(|value| those.contains(value)) && those.iter().all(|value| these.contains(value)))
-            {
-                let name = |member: usize| &self.rules[self.wave.members[member].rule].rule.name;
-                let attribute = self.spell(self.memory.attribute_value(attribute));
-                let sources = &self.environment.vocabulary.sources;
-                let error = Diagnostic::error(format!(
-                    "rules `{}` and `{}` set `{attribute}` to different values at once",
-                    name(other_member),
-                    name(member)
-                ))
-                .at(sources, self.span_of(member, effect), format!("this sets it to {}", self.spell_all(these)))
-                .at(
-                    sources,
-                    self.span_of(other_member, other),
-                    format!("this sets it to {}", self.spell_all(those)),
-                );
-                return Err(Stop::Error(error));
-            }
-        }
-        Ok(())
     }
 
     /// Takes away what the wave's lasting members remove. An element that the same wave adds stays as it was.

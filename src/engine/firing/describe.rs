@@ -7,14 +7,15 @@ use crate::program::{ActionKind, Stance};
 use crate::support::{Preference, Subject};
 use crate::value::{Fact, Symbol, Value};
 
+/// The values of one attribute.
+pub(super) fn listed(values: impl Iterator<Item = String>) -> String {
+    let texts: Vec<_> = values.collect();
+    if let [only] = texts.as_slice() { only.clone() } else { format!("[{}]", texts.join(", ")) }
+}
+
 impl Engine {
     pub(crate) fn spell(&self, value: Value) -> String {
         self.memory.datum(value, &self.environment.symbols).to_source()
-    }
-
-    pub(super) fn spell_all(&self, values: &[Value]) -> String {
-        let texts: Vec<_> = values.iter().map(|&value| self.spell(value)).collect();
-        if let [only] = texts.as_slice() { only.clone() } else { format!("[{}]", texts.join(", ")) }
     }
 
     /// Call it once the member is committed, so that new objects have their contents, and before the sweep.
@@ -46,7 +47,9 @@ impl Engine {
             Change::Set(object, attribute, ref values) => Some(self.describe_slot("set", object, attribute, values)),
             Change::Discard(object) => Some(format!("remove {}", self.describe(self.memory.id(object).into()))),
             Change::Prefer(ref preference) => Some(self.describe_preference(preference)),
-            Change::Remember(frame, ref slots) => Some(format!("remember {}", self.with_slots(frame, slots))),
+            Change::Remember(frame, ref slots) if !slots.is_empty() => {
+                Some(format!("remember {}", self.with_slots(frame, slots)))
+            }
             Change::Halt => Some("halt".to_owned()),
             _ => None,
         };
@@ -62,7 +65,7 @@ impl Engine {
         format!(
             "{verb} {}{{ {attribute}: {} }}",
             name.map(|name| name + " ").unwrap_or_default(),
-            self.spell_all(values)
+            listed(values.iter().map(|&value| self.spell(value)))
         )
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::preview::Preview;
 use super::{Change, Effect, deep_copy};
 use crate::engine::goals::Goal;
 use crate::engine::{Engine, Environment, KnownRule, Stop};
@@ -11,7 +12,7 @@ use crate::matcher::RuleId;
 use crate::memory::working::{Attribute, Level, Place, Tenure, WorkingMemory};
 use crate::program::{ActionKind, Context, Cycle, Expr, Rule, Slots, Stance, Target, Term, Variable};
 use crate::support::{Description, Preference, Subject, Triple, Voice};
-use crate::value::{Fact, ObjectId, Symbol, Value};
+use crate::value::{Datum, Fact, ObjectId, Symbol, Value};
 
 struct Actor<'a> {
     known: &'a KnownRule,
@@ -21,6 +22,8 @@ struct Actor<'a> {
     lasts: bool,
     bindings: &'a mut [Value],
     effects: &'a mut Vec<Effect>,
+    /// Where this match's own effects start.
+    first: usize,
     action: u32,
     goals: &'a [Goal],
     memory: &'a mut WorkingMemory,
@@ -36,8 +39,8 @@ impl Engine {
     }
 
     #[inline]
-    fn perform_actions(&mut self, member: usize) -> Result<(), Stop> {
-        let member = &mut self.wave.members[member];
+    fn perform_actions(&mut self, place: usize) -> Result<(), Stop> {
+        let member = &mut self.wave.members[place];
         let (rule, first) = (member.rule, self.wave.effects.len());
         let known = &self.rules[rule];
         let mut actor = Actor {
@@ -48,6 +51,7 @@ impl Engine {
             lasts: member.lasts,
             bindings: &mut self.wave.bindings[member.bindings.clone()],
             effects: &mut self.wave.effects,
+            first,
             action: 0,
             goals: &self.goals,
             memory: &mut self.memory,
@@ -63,6 +67,12 @@ impl Engine {
             actor.action += 1;
         }
         member.effects = first..self.wave.effects.len();
+        if known.overwrites {
+            self.wave.overwrites.strike_out(&mut self.wave.effects[first..]);
+        }
+        if known.replaces_with_literal {
+            self.keep_equal_objects(place);
+        }
         Ok(())
     }
 }
@@ -77,7 +87,9 @@ impl Actor<'_> {
         &mut self,
         work: impl FnOnce(&mut Context<'_>, &dyn Fn(Variable) -> Value) -> Outcome<T>,
     ) -> Outcome<T> {
-        let (mut context, bindings) = (self.environment.context(self.memory), &*self.bindings);
+        let preview = Preview { memory: self.memory, effects: &self.effects[self.first..] };
+        let mut context = Context { objects: &preview, ..self.environment.context(self.memory) };
+        let bindings = &*self.bindings;
         let result = work(&mut context, &|variable| bindings[variable.index()]);
         self.over_limit = context.over_limit;
         result
@@ -101,8 +113,12 @@ impl Actor<'_> {
         Ok(text)
     }
 
+    fn datum(&self, value: Value) -> Datum {
+        Preview { memory: self.memory, effects: &self.effects[self.first..] }.datum(value, &self.environment.symbols)
+    }
+
     fn show(&self, value: Value) -> String {
-        format!("`{}`", self.memory.datum(value, &self.environment.symbols).to_source())
+        format!("`{}`", self.datum(value).to_source())
     }
 
     fn slots(&mut self, slots: &Slots) -> Outcome<Vec<(Value, Value)>> {
@@ -191,7 +207,7 @@ impl Actor<'_> {
             ActionKind::Write(parts) if self.environment.settings().writes => Change::Write(self.text(parts)?),
             ActionKind::Report(slots) => {
                 let (slots, mut row) = (self.slots(slots)?, Fact::default());
-                let datum = |value| self.memory.datum(value, &self.environment.symbols);
+                let datum = |value| self.datum(value);
                 slots.into_iter().for_each(|(attribute, value)| row.push(datum(attribute).to_string(), datum(value)));
                 Change::Report(row)
             }

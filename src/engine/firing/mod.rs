@@ -3,7 +3,11 @@
 mod commit;
 mod deep_copy;
 mod describe;
+mod disagreement;
 mod evaluate;
+mod literals;
+mod overwrite;
+mod preview;
 mod record;
 
 use std::ops::Range;
@@ -30,6 +34,8 @@ pub(super) struct Wave {
     pub effects: Vec<Effect>,
     /// Objects born after this are the lasting wave's own.
     pub began: Tag,
+    overwrites: overwrite::Overwrites,
+    literals: Option<Box<literals::Literals>>,
 }
 
 /// One match of a wave. The ranges are places in the wave's buffers.
@@ -73,20 +79,31 @@ pub(super) enum Change {
     Halt,
     Fail(String),
     Interrupt,
+    /// A change to this object that the rest of its match makes pointless. A chunk still needs its action.
+    Needless(Place),
     /// An effect that a learned rule has already had.
     Done,
 }
 
 impl Change {
+    /// The object that it changes.
+    pub fn object(&self) -> Option<Place> {
+        match *self {
+            Self::Add((object, ..))
+            | Self::Remove((object, ..))
+            | Self::Set(object, ..)
+            | Self::Discard(object)
+            | Self::Needless(object) => Some(object),
+            _ => None,
+        }
+    }
+
     /// The level of what it changes.
     pub fn level(&self, memory: &WorkingMemory) -> Option<Level> {
         match self {
-            Self::Add((object, ..)) | Self::Remove((object, ..)) | Self::Set(object, ..) | Self::Discard(object) => {
-                Some(memory[*object].level)
-            }
             Self::Prefer(preference) => Some(preference.level),
             Self::Remember(..) => Some(0),
-            _ => None,
+            _ => self.object().map(|object| memory[object].level),
         }
     }
 }
@@ -97,6 +114,7 @@ impl Wave {
         self.bindings.clear();
         self.elements.clear();
         self.effects.clear();
+        self.literals = None;
     }
 
     pub fn bytes(&self) -> usize {

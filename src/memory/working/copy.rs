@@ -32,6 +32,23 @@ impl std::fmt::Display for Label {
     }
 }
 
+/// Changes that have not been made yet, but that a description shows.
+pub(crate) trait Revision {
+    fn new_kind(&self, _object: Place) -> Option<Value> {
+        None
+    }
+
+    fn new_links(&self, _object: Place) -> usize {
+        0
+    }
+
+    fn revise(&self, _object: Place, _slots: &mut Vec<(Attribute, Value)>) {}
+}
+
+struct Unrevised;
+
+impl Revision for Unrevised {}
+
 /// How far a description goes into objects that are linked from several places, and so may come up again and again.
 const DESCRIBED_DEPTH: usize = 8;
 const DESCRIBED_OBJECTS: usize = 256;
@@ -126,30 +143,48 @@ impl WorkingMemory {
 
     /// An object with its contents. Where objects form a ring or go very deep, the innermost are left empty.
     pub fn fact(&self, object: Place, symbols: &Symbols) -> Fact {
-        self.fact_within(object, symbols, &mut Vec::new(), &mut { DESCRIBED_OBJECTS })
+        self.revised_fact(object, symbols, &Unrevised)
+    }
+
+    /// The same, with changes that have not been made yet.
+    pub fn revised_fact(&self, object: Place, symbols: &Symbols, revision: &dyn Revision) -> Fact {
+        self.fact_within(object, symbols, revision, &mut Vec::new(), &mut { DESCRIBED_OBJECTS })
     }
 
     pub fn datum(&self, value: Value, symbols: &Symbols) -> Datum {
         value.as_object().map_or_else(|| Datum::from_value(value, symbols), |object| self.describe(object, symbols))
     }
 
-    fn fact_within(&self, object: Place, symbols: &Symbols, path: &mut Vec<Place>, allowance: &mut usize) -> Fact {
-        let kind = self.kind_of(object).map(|kind| Datum::from_value(kind, symbols).to_string());
+    fn fact_within(
+        &self,
+        object: Place,
+        symbols: &Symbols,
+        revision: &dyn Revision,
+        path: &mut Vec<Place>,
+        allowance: &mut usize,
+    ) -> Fact {
+        let kind = self.kind_of(object).or_else(|| revision.new_kind(object));
+        let kind = kind.map(|kind| Datum::from_value(kind, symbols).to_string());
         let mut fact = Fact::new(self.name_of(object).or(kind).unwrap_or_default());
-        let is_shared = self.links_to(object).nth(1).is_some();
+        let is_shared = self.links_to(object).take(2).count() + revision.new_links(object) > 1;
         let is_spent = path.len() >= DESCRIBED_DEPTH || (path.len() > 1 && *allowance == 0);
         if path.contains(&object) || path.len() >= NESTED_DEPTH || (is_shared && is_spent) {
             return fact;
         }
         *allowance = allowance.saturating_sub(usize::from(is_shared));
         path.push(object);
-        for element in self.visible_elements(object) {
+        let elements = self.visible_elements(object).into_iter();
+        let mut slots = elements.map(|element| (self[element].attribute, self[element].value)).collect();
+        revision.revise(object, &mut slots);
+        for (attribute, value) in slots {
             let mut datum = |value| match self.place(value) {
-                Some(inner) if self[inner].number == 0 => self.fact_within(inner, symbols, path, allowance).into(),
+                Some(inner) if self[inner].number == 0 => {
+                    self.fact_within(inner, symbols, revision, path, allowance).into()
+                }
                 _ => self.datum(value, symbols),
             };
-            let attribute = datum(self.attribute_value(self[element].attribute)).to_string();
-            fact.push(attribute, datum(self[element].value));
+            let attribute = datum(self.attribute_value(attribute)).to_string();
+            fact.push(attribute, datum(value));
         }
         path.pop();
         fact

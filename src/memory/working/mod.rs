@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use crate::arena::{Arena, Handle, Links, handle};
 use crate::value::{ObjectId, Symbol, Value};
 
-pub(crate) use copy::{Label, Moment};
+pub(crate) use copy::{Label, Moment, Revision};
 pub(crate) use saved::{MemoryForm, Tags};
 
 handle!(ElementId);

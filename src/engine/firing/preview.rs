@@ -1,0 +1,110 @@
+//! Objects as a match's actions so far would leave them, for the actions that show one.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Change, Effect};
+use crate::memory::working::{Attribute, Place, Revision, Tenure, WorkingMemory};
+use crate::program::Objects;
+use crate::value::{Datum, ObjectId, Symbols, Value};
+
+pub(super) struct Preview<'a> {
+    pub memory: &'a WorkingMemory,
+    pub effects: &'a [Effect],
+}
+
+impl Preview<'_> {
+    pub fn datum(&self, value: Value, symbols: &Symbols) -> Datum {
+        value.as_object().map_or_else(|| Datum::from_value(value, symbols), |object| self.describe(object, symbols))
+    }
+}
+
+impl Objects for Preview<'_> {
+    fn describe(&self, object: ObjectId, symbols: &Symbols) -> Datum {
+        let memory = self.memory;
+        // Soar shows an object by its name alone.
+        match memory.place(object).filter(|&place| !self.effects.is_empty() && memory.label(place).is_none()) {
+            Some(place) => memory.revised_fact(place, symbols, &Pending::new(self)).into(),
+            None => memory.describe(object, symbols),
+        }
+    }
+
+    /// Only Soar's functions ask, and its actions do not see each other.
+    fn contents(&self, object: ObjectId) -> Vec<(Value, Value)> {
+        self.memory.contents(object)
+    }
+
+    fn decisions(&self) -> u64 {
+        self.memory.decisions
+    }
+}
+
+/// The effects, by the objects that they concern.
+struct Pending<'a> {
+    memory: &'a WorkingMemory,
+    changes: FxHashMap<Place, Vec<&'a Change>>,
+    new_links: FxHashMap<Value, Vec<(Place, Attribute)>>,
+    discarded: FxHashSet<Value>,
+}
+
+impl<'a> Pending<'a> {
+    fn new(&Preview { memory, effects }: &Preview<'a>) -> Self {
+        let (changes, new_links, discarded) = Default::default();
+        let mut pending = Self { memory, changes, new_links, discarded };
+        for Effect { change, .. } in effects {
+            let Some(object) = change.object() else { continue };
+            pending.changes.entry(object).or_default().push(change);
+            match change {
+                Change::Add((_, attribute, value)) => pending.link(object, *attribute, &[*value]),
+                Change::Set(_, attribute, values) => pending.link(object, *attribute, values),
+                Change::Discard(_) => _ = pending.discarded.insert(memory.id(object).into()),
+                _ => {}
+            }
+        }
+        pending
+    }
+
+    fn link(&mut self, object: Place, attribute: Attribute, values: &[Value]) {
+        for &value in values.iter().filter(|value| value.as_object().is_some()) {
+            self.new_links.entry(value).or_default().push((object, attribute));
+        }
+    }
+
+    fn links_to(&self, object: Place) -> &[(Place, Attribute)] {
+        self.new_links.get(&self.memory.id(object).into()).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Revision for Pending<'_> {
+    fn new_kind(&self, object: Place) -> Option<Value> {
+        let mut mounts = self.links_to(object).iter().filter(|(holder, _)| self.memory[*holder].is_root);
+        mounts.find_map(|(_, kind)| kind.symbol().filter(|kind| !kind.is_hidden())).map(Value::from)
+    }
+
+    fn new_links(&self, object: Place) -> usize {
+        self.links_to(object).len()
+    }
+
+    fn revise(&self, object: Place, slots: &mut Vec<(Attribute, Value)>) {
+        for change in self.changes.get(&object).into_iter().flatten() {
+            let (attribute, values) = match change {
+                Change::Add((_, attribute, value)) => (*attribute, std::slice::from_ref(value)),
+                Change::Set(_, attribute, values) => {
+                    slots.retain(|slot| slot.0 != *attribute || values.contains(&slot.1));
+                    (*attribute, values.as_slice())
+                }
+                Change::Remove((_, attribute, value)) => {
+                    slots.retain(|slot| *slot != (*attribute, *value));
+                    continue;
+                }
+                _ => continue,
+            };
+            slots.extend(values.iter().map(|&value| (attribute, value)));
+        }
+        let mut seen = FxHashSet::default();
+        slots.retain(|&slot| seen.insert(slot));
+        let is_held = |attribute, value| {
+            self.memory.find(object, attribute, value).is_some_and(|link| self.memory[link].tenure != Tenure::Lasting)
+        };
+        slots.retain(|&(attribute, value)| !self.discarded.contains(&value) || is_held(attribute, value));
+    }
+}
