@@ -1,6 +1,7 @@
-//! Writing new rules at impasses.
+//! Writing new rules, at impasses and from templates.
 
 pub(crate) mod episodes;
 pub(crate) mod fingerprint;
 pub(crate) mod operands;
 pub(crate) mod subgoal;
+pub(crate) mod template;

@@ -20,7 +20,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Expr, Span, Term, Variable};
+use super::{BUILTINS, BinaryOperator, Expr, Span, Term, Variable};
 use crate::value::{Symbols, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -188,17 +188,52 @@ impl Condition {
         });
     }
 
-    /// Replaces every mention of a variable, in nested conditions too.
-    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+    pub fn parts_mut(&mut self) -> (&mut [Term], &mut [Expr]) {
         use std::slice::from_mut;
-        let (terms, expressions): (&mut [Term], &mut [Expr]) = match &mut self.kind {
+        match &mut self.kind {
             ConditionKind::Element(terms) => (terms, &mut []),
             ConditionKind::Compare(term, _, expr) | ConditionKind::Let(term, expr) => (from_mut(term), from_mut(expr)),
             ConditionKind::OneOf(term, options) => (from_mut(term), options),
             ConditionKind::Test(expr) => (&mut [], from_mut(expr)),
             ConditionKind::Aggregate { result, operand, .. } => (from_mut(result), operand.as_mut_slice()),
             ConditionKind::Not(_) | ConditionKind::Any(_) => (&mut [], &mut []),
+        }
+    }
+
+    /// A pattern's comparison as the expression of an `if`, where values that have no order must not become an error.
+    pub fn as_test(&self) -> Option<Expr> {
+        let compare = |term: &Term, relation, expr: &Expr| {
+            Expr::binary(BinaryOperator::Compare(relation), (*term).into(), expr.clone())
         };
+        let type_test = |side: Term| match side {
+            Term::Constant(value) => Some(if value.as_symbol().is_some() { "is-text" } else { "is-number" }),
+            Term::Variable(_) => None,
+        };
+        Some(match &self.kind {
+            ConditionKind::OneOf(term, options) => {
+                let tests = options.iter().map(|option| compare(term, Relation::Equal, option));
+                tests.reduce(|left, right| Expr::binary(BinaryOperator::Or, left, right)).unwrap_or(Value::FALSE.into())
+            }
+            ConditionKind::Compare(term, relation @ (Relation::Equal | Relation::NotEqual), expr) => {
+                compare(term, *relation, expr)
+            }
+            ConditionKind::Compare(term, relation, expr) => {
+                let (guard, arguments) = match (type_test(*term), expr.as_term().and_then(type_test)) {
+                    (_, Some(guard)) => (guard, vec![(*term).into()]),
+                    (Some(guard), None) => (guard, vec![expr.clone()]),
+                    (None, None) => ("comparable", vec![(*term).into(), expr.clone()]),
+                };
+                let guard = Expr::Native(BUILTINS.iter().find(|native| native.name == guard)?, arguments);
+                Expr::binary(BinaryOperator::And, guard, compare(term, *relation, expr))
+            }
+            ConditionKind::Let(term @ Term::Constant(_), expr) => compare(term, Relation::Equal, expr),
+            _ => return None,
+        })
+    }
+
+    /// Replaces every mention of a variable, in nested conditions too.
+    pub fn substitute(&mut self, replace: &mut dyn FnMut(Variable) -> Term) {
+        let (terms, expressions) = self.parts_mut();
         terms.iter_mut().for_each(|term| term.substitute(replace));
         expressions.iter_mut().for_each(|expr| expr.substitute(replace));
         self.branches_mut().iter_mut().flatten().for_each(|inner| inner.substitute(replace));

@@ -7,6 +7,7 @@
 //! | `#impasses N`, `#decisions N`, `#firings N`, `#learned N` | the counts |
 //! | `#learned-has TEXT`, `#learned-lacks TEXT` | text in a learned rule, or in none |
 //! | `#reload-impasses N` | the impasses of a fresh run with the learned rules, whose output must be the same |
+//! | `#relearned N` | how many rules such a run learns; it too must give the same output |
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -67,10 +68,16 @@ impl Case {
         self.wants("learned").for_each(|count| expect(Ok(learned.len()) == count.parse(), format!("learned\n{text}")));
         self.wants("learned-has").for_each(|part| expect(text.contains(part), format!("no {part:?} in\n{text}")));
         self.wants("learned-lacks").for_each(|part| expect(!text.contains(part), format!("{part:?} in\n{text}")));
-        for count in self.wants("reload-impasses") {
-            let again = self.json(&[saved.to_str().unwrap()]);
-            let is_same = (&again["stop"], &again["output"]) == (&result["stop"], &result["output"]);
-            expect(is_same && again["impasses"].as_u64() == count.parse().ok(), format!("reloaded: {again}\n{text}"));
+        for key in ["reload-impasses", "relearned"] {
+            for count in self.wants(key) {
+                let again = self.json(&[saved.to_str().unwrap()]);
+                let is_same = (&again["stop"], &again["output"]) == (&result["stop"], &result["output"]);
+                let found = match key {
+                    "relearned" => again["learned"].as_array().map(|rules| rules.len() as u64),
+                    _ => again["impasses"].as_u64(),
+                };
+                expect(is_same && found == count.parse().ok(), format!("reloaded: {again}\n{text}"));
+            }
         }
         faults
     }

@@ -8,6 +8,7 @@ use super::preview::Preview;
 use super::{Change, Effect, deep_copy};
 use crate::engine::goals::Goal;
 use crate::engine::{Engine, Environment, KnownRule, Stop};
+use crate::learn::template::fill_in;
 use crate::matcher::RuleId;
 use crate::memory::working::{Attribute, Level, Place, Tenure, WorkingMemory};
 use crate::program::{ActionKind, Context, Cycle, Expr, Rule, Slots, Stance, Target, Term, Variable};
@@ -213,7 +214,7 @@ impl Actor<'_> {
             }
             ActionKind::Fail(reason) => Change::Fail(self.text(std::slice::from_ref(reason))?),
             ActionKind::Learn { name, template, captures } => {
-                Change::Learn(Box::new(self.fill_in(name, template, captures)?))
+                Change::Learn(Box::new(self.new_rule(name, template, captures)?))
             }
             ActionKind::AllowLearning { goal, allowed } => {
                 Change::AllowLearning(self.memory[self.object(*goal)?].level, *allowed)
@@ -362,20 +363,9 @@ impl Actor<'_> {
         if own == 0 || suggests_one() { own } else { (0..=own).rev().find(has_one).unwrap_or(own) }
     }
 
-    fn fill_in(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
-        let captured =
-            |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| self.bindings[capture.1.index()]);
-        if let Some(&(inner, _)) =
-            captures.iter().find(|capture| captured(capture.0).is_some_and(|value| value.as_object().is_some()))
-        {
-            return Err(format!(
-                "`learn rule` cannot fill in `?{}`, because it is an object",
-                template.variables[inner.index()]
-            ));
-        }
-        let mut rule = template.clone();
-        rule.substitute(&mut |inner| captured(inner).map_or(inner.into(), Term::Constant));
-        rule.renumber();
+    fn new_rule(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
+        let outer = |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| capture.1);
+        let mut rule = self.in_context(|context, read| fill_in(template, &|inner| outer(inner).map(read), context))?;
         rule.name = self.text(std::slice::from_ref(name))?.into();
         Ok(rule)
     }

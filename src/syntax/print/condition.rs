@@ -2,7 +2,7 @@
 
 use super::pattern::List;
 use super::{Printer, indented};
-use crate::program::{Aggregation, BinaryOperator, Condition, ConditionKind, Expr, Relation, Term};
+use crate::program::{Aggregation, Condition, ConditionKind, Expr, Term};
 use crate::value::Symbol;
 
 /// A group that is longer than this gets a line for each condition.
@@ -25,19 +25,16 @@ impl Printer<'_> {
     }
 
     fn condition(&mut self, list: &mut List<'_>, place: usize, lines: &mut Vec<String>) {
-        let line = match &list.take(place).kind {
+        let condition = list.take(place);
+        let line = match &condition.kind {
             ConditionKind::Element([operator, link, score]) if *link == Symbol::SCORE.into() => {
                 return self.binding(*score, &format!("score of {}", self.term(*operator)), lines);
             }
             ConditionKind::Element(terms) => return lines.extend(self.element(list, place, *terms)),
-            ConditionKind::Compare(term, relation, expr) => self.comparison(*term, *relation, expr),
-            ConditionKind::OneOf(term, options) => {
-                let tests: Vec<_> =
-                    options.iter().map(|option| self.expression(&compare(*term, Relation::Equal, option))).collect();
-                format!("if {}", if tests.is_empty() { "false".to_owned() } else { tests.join(" or ") })
+            ConditionKind::Compare(..) | ConditionKind::OneOf(..) | ConditionKind::Let(Term::Constant(_), _) => {
+                return lines.extend(condition.as_test().map(|test| format!("if {}", self.expression(&test))));
             }
             ConditionKind::Test(expr) => format!("if {}", self.expression(expr)),
-            ConditionKind::Let(term @ Term::Constant(_), expr) => self.comparison(*term, Relation::Equal, expr),
             ConditionKind::Let(term, expr) => format!("let {} = {}", self.term(*term), self.expression(expr)),
             ConditionKind::Not(inner) => self.quantified("not", inner),
             ConditionKind::Any(branches) if branches.len() == 1 => self.quantified("exists", &branches[0]),
@@ -78,26 +75,6 @@ impl Printer<'_> {
         lines.push(format!("let {name} = {value}"));
         lines.extend(result.variable().is_none().then(|| format!("if {name} == {}", self.term(result))));
     }
-
-    /// A pattern's test as an `if`, where values that have no order must not become an error.
-    fn comparison(&self, term: Term, relation: Relation, expr: &Expr) -> String {
-        let test = self.expression(&compare(term, relation, expr));
-        let type_test = |side: Term| match side {
-            Term::Constant(value) => Some(if value.as_symbol().is_some() { "is-text" } else { "is-number" }),
-            Term::Variable(_) => None,
-        };
-        let (left, right) = (self.term(term), self.expression(expr));
-        match (type_test(term), expr.as_term().and_then(type_test)) {
-            _ if matches!(relation, Relation::Equal | Relation::NotEqual) => format!("if {test}"),
-            (_, Some(guard)) => format!("if {guard}({left}) and {test}"),
-            (Some(guard), None) => format!("if {guard}({right}) and {test}"),
-            (None, None) => format!("if comparable({left}, {right}) and {test}"),
-        }
-    }
-}
-
-fn compare(term: Term, relation: Relation, expr: &Expr) -> Expr {
-    Expr::binary(BinaryOperator::Compare(relation), term.into(), expr.clone())
 }
 
 fn word(aggregation: Aggregation) -> &'static str {
