@@ -7,12 +7,13 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Environment;
+use super::firing::Surveyed;
 use super::script::{Constants, Script, Tests};
 use crate::arena::{Handle, mix};
 use crate::learn::fingerprint::fingerprint;
 use crate::learn::operands::name_operands;
 use crate::matcher::RuleId;
-use crate::program::{ActionKind, ConditionKind, Persistence, Rule, Term};
+use crate::program::{ActionKind, ConditionKind, Persistence, Rule, RuleGraph, Term};
 use crate::value::Symbol;
 
 /// Where a rule came from.
@@ -79,6 +80,9 @@ pub(crate) struct RuleBook {
     /// Those that holding rules test inside `exists` or `any`.
     tested_for_presence: FxHashSet<Option<Symbol>>,
     pub tests: Tests,
+    /// Whether a new rule could close a ring through an aggregate, even if it has none itself.
+    pub has_held_aggregates: bool,
+    pub(super) surveyed: Option<Surveyed>,
 }
 
 impl std::ops::Index<RuleId> for RuleBook {
@@ -102,6 +106,11 @@ impl RuleBook {
         self.tests.stuck |= known.tests.stuck;
         self.tests.within_stuck |= known.tests.within_stuck;
         self.tests.score |= known.tests.score;
+        self.has_held_aggregates |= RuleGraph::is_needed_for(rule);
+        // It may store references that the graph does not know of.
+        if known.provenance == Provenance::Loaded {
+            self.surveyed = None;
+        }
         if rule.level.is_some() {
             self.index_attributes(id, &known);
         }
@@ -142,6 +151,7 @@ impl RuleBook {
         if std::mem::take(&mut known.is_present) {
             self.by_name.remove(&known.rule.name);
             self.with_origins.swap_remove(&id);
+            self.surveyed.take_if(|_| RuleGraph::covers(&known.source));
             if self.has_twins {
                 self.fingerprinted = 0;
             }
@@ -152,6 +162,11 @@ impl RuleBook {
     #[cfg(feature = "store")]
     pub fn get(&self, id: RuleId) -> Option<&KnownRule> {
         self.rules.get(id.index())
+    }
+
+    /// How many rules it has ever had.
+    pub fn count(&self) -> usize {
+        self.rules.len()
     }
 
     pub fn contains(&self, id: RuleId) -> bool {

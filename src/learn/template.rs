@@ -47,13 +47,9 @@ struct Normaliser<'a, 'c> {
     context: &'a mut Context<'c>,
 }
 
-fn constant(expr: &Expr) -> Option<Value> {
-    if let Expr::Term(Term::Constant(value)) = expr { Some(*value) } else { None }
-}
-
 /// A number or a text, where the template had a variable.
 fn filled(term: Term) -> Option<Value> {
-    constant(&term.into()).filter(|value| value.as_object().is_none())
+    Expr::from(term).as_constant().filter(|value| value.as_object().is_none())
 }
 
 impl Normaliser<'_, '_> {
@@ -78,7 +74,7 @@ impl Normaliser<'_, '_> {
         let Expr::Text(parts) = expr else { return Ok(()) };
         let (mut joined, mut text) = (Vec::new(), String::new());
         for part in std::mem::take(parts) {
-            if constant(&part).is_some() {
+            if part.as_constant().is_some() {
                 self.context.render(&part, &|_| Value::UNBOUND, &mut text)?;
                 continue;
             }
@@ -180,7 +176,7 @@ impl Normaliser<'_, '_> {
         objects.into_iter().try_for_each(|object| self.need_object(*object))?;
         expressions.into_iter().try_for_each(|expr| self.expression(expr))?;
         match &mut action.kind {
-            ActionKind::SuggestLike { goal, operator } if let Some(name) = constant(operator) => {
+            ActionKind::SuggestLike { goal, operator } if let Some(name) = operator.as_constant() => {
                 let slots = vec![(Symbol::NAME.into(), self.need_operator_name(name)?.into())];
                 let mount = Some((*goal, Symbol::SUGGESTED));
                 action.kind = ActionKind::Create { variable: self.new_variable(""), mount, slots };
@@ -192,7 +188,7 @@ impl Normaliser<'_, '_> {
                     }
                 }
             }
-            ActionKind::Outcome { note: Some(note), .. } if constant(note).is_some() => {
+            ActionKind::Outcome { note: Some(note), .. } if note.as_constant().is_some() => {
                 *note = Expr::Text(vec![note.clone()]);
                 self.expression(note)?;
             }

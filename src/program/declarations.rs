@@ -17,6 +17,8 @@ pub(crate) struct Vocabulary {
     pub parameters: IndexMap<Arc<str>, Value>,
     pub functions: IndexMap<Arc<str>, Function>,
     pub inputs: Vec<Input>,
+    /// The attributes by which declared facts refer to a fact, or share an object.
+    pub references: Vec<Symbol>,
     pub settings: Settings,
 }
 
@@ -27,6 +29,7 @@ impl Vocabulary {
             parameters: IndexMap::new(),
             functions: IndexMap::new(),
             inputs: Vec::new(),
+            references: Vec::new(),
             settings: Settings::new(semantics),
         }
     }

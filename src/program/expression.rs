@@ -212,6 +212,10 @@ impl Expr {
         if let Self::Term(term) = self { Some(*term) } else { None }
     }
 
+    pub fn as_constant(&self) -> Option<Value> {
+        if let Self::Term(Term::Constant(value)) = self { Some(*value) } else { None }
+    }
+
     pub fn operands(&self) -> &[Self] {
         match self {
             Self::Term(_) | Self::Parameter(_) => &[],

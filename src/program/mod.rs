@@ -23,7 +23,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use evaluate::{Context, NoObjects, Objects, Random};
 pub(crate) use expression::{BinaryOperator, DEEP_COPY, Expr, Native, Term, UnaryOperator, Variable};
 pub use limits::Limits;
-pub(crate) use lint::{Lint, check_recursion, lint, review};
+pub(crate) use lint::{Lint, RuleGraph, check_recursion, lint, note_references, review};
 pub(crate) use nearest::{did_you_mean, nearest};
 pub(crate) use rule::{Persistence, Rule};
 pub(crate) use settings::{Cycle, Exploration, Learning, Policy, Semantics, Settings, SubgoalLearning, TieBreaker};

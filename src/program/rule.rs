@@ -79,10 +79,6 @@ impl Rule {
     pub fn may_overwrite(&self) -> bool {
         /// Attributes, where `None` may be any.
         type Written = FxHashSet<Option<Value>>;
-        let constant = |attribute: &Expr| match attribute {
-            Expr::Term(Term::Constant(value)) => Some(*value),
-            _ => None,
-        };
         let meets = |written: &Written, attribute: Option<Value>| {
             written.contains(&None) || attribute.map_or(!written.is_empty(), |_| written.contains(&attribute))
         };
@@ -91,18 +87,20 @@ impl Rule {
             && self.actions.iter().any(|action| {
                 let overwrites = match &action.kind {
                     ActionKind::Set { object, attribute, .. } | ActionKind::Remove { object, attribute, .. } => {
-                        made.contains(object) || meets(&changed, constant(attribute))
+                        made.contains(object) || meets(&changed, attribute.as_constant())
                     }
                     ActionKind::Remember { slots, .. } => {
-                        slots.iter().any(|slot| meets(&remembered, constant(&slot.0)))
+                        slots.iter().any(|slot| meets(&remembered, slot.0.as_constant()))
                     }
                     _ => false,
                 };
                 match &action.kind {
                     ActionKind::Add { attribute, .. } | ActionKind::Set { attribute, .. } => {
-                        changed.insert(constant(attribute));
+                        changed.insert(attribute.as_constant());
                     }
-                    ActionKind::Remember { slots, .. } => remembered.extend(slots.iter().map(|slot| constant(&slot.0))),
+                    ActionKind::Remember { slots, .. } => {
+                        remembered.extend(slots.iter().map(|slot| slot.0.as_constant()))
+                    }
                     _ => made.extend(action.binds().map(Term::from)),
                 }
                 overwrites

@@ -12,7 +12,9 @@ use super::lower::Lowering;
 use super::parse::{self, Form, Node, Reader, Texts};
 use super::report::Problem;
 use super::with_stack_for;
-use crate::program::{Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary, check_recursion};
+use crate::program::{
+    Declarations, Diagnostic, FileId, Limits, SourceFile, Span, Vocabulary, check_recursion, note_references,
+};
 use crate::text::{self, Origin};
 use crate::value::{Datum, Symbols};
 
@@ -31,7 +33,8 @@ pub(crate) fn load(
         let mut files = Files::default();
         origins.iter().for_each(|origin| files.gather(origin, &mut lowering));
         lower(&files, overrides, &mut lowering);
-        let recursions = check_recursion(&lowering.declarations.rules, lowering.vocabulary);
+        note_references(&lowering.declarations, lowering.vocabulary);
+        let recursions = check_recursion(&lowering.declarations.rules, lowering.vocabulary, lowering.symbols);
         match lowering.report.finish(&lowering.vocabulary.sources) {
             Ok(warnings) if recursions.is_empty() => Ok((lowering.declarations, warnings)),
             other => Err(other.err().into_iter().flatten().chain(recursions).collect()),

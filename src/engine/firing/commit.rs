@@ -14,9 +14,11 @@ impl Engine {
         self.rules[self.wave.members[member].rule].rule.actions[effect.action as usize].span
     }
 
-    /// Refuses a lasting wave that would change what a rule is holding, or set one attribute in two ways.
-    pub(in crate::engine) fn validate(&self) -> Result<(), Stop> {
+    /// Refuses a lasting wave that would change what a rule is holding, set one attribute in two ways, or learn a rule
+    /// that could not be loaded.
+    pub(in crate::engine) fn validate(&mut self) -> Result<(), Stop> {
         let (memory, wave) = (&self.memory, &self.wave);
+        let mut learns = false;
         for (member, effect) in
             wave.members.iter().enumerate().flat_map(|(place, member)| {
                 wave.effects[member.effects.clone()].iter().map(move |effect| (place, effect))
@@ -42,13 +44,20 @@ impl Engine {
                     let cause = "`outcome` needs a decision to be the outcome of, and none has been made";
                     return Err(self.error_in(wave.members[member].rule, self.span_of(member, effect), cause, false));
                 }
+                Change::Learn(_) => {
+                    learns = true;
+                    continue;
+                }
                 _ => continue,
             };
             if held.is_some() || memory[object].is_keyed() {
                 return Err(self.held_error(member, effect, object, held));
             }
         }
-        if wave.members.len() > 1 { self.check_agreement() } else { Ok(()) }
+        if wave.members.len() > 1 {
+            self.check_agreement()?;
+        }
+        if learns { self.check_new_rules() } else { Ok(()) }
     }
 
     #[cold]

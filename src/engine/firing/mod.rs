@@ -9,6 +9,7 @@ mod literals;
 mod overwrite;
 mod preview;
 mod record;
+mod recursion;
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub(super) use deep_copy::copied;
+pub(super) use recursion::Surveyed;
 
 use super::{Engine, KnownRule};
 use crate::arena::{Handle, mix};

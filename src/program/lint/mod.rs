@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{ActionKind, Declarations, Diagnostic, Rule, Span, Vocabulary, did_you_mean};
 use crate::value::{Symbol, Symbols};
-pub(crate) use recursion::check_recursion;
+pub(crate) use recursion::{RuleGraph, check_recursion, note_references};
 pub(crate) use review::review;
 pub(crate) use unsupplied::lint;
 

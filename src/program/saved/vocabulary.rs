@@ -17,7 +17,7 @@ use crate::value::{Symbol, Symbols, Value};
 
 saved_struct!(Vocabulary as VocabularyForm {
     sources: Sources, parameters: IndexMap<Arc<str>, Value>, functions: IndexMap<Arc<str>, Function>,
-    inputs: Vec<Input>, settings: Settings,
+    inputs: Vec<Input>, #[serde(default)] references: Vec<Symbol>, settings: Settings,
 });
 
 impl VocabularyForm {
