@@ -5,7 +5,7 @@
 //! independent conditions, with a test that the expression fails. A probe's matches are the real errors.
 
 use super::Matcher;
-use super::gate::as_number;
+use super::gate::checked;
 use super::network::{NodeId, RuleId};
 use super::plan::{Layout, Request, plan};
 use crate::memory::working::WorkingMemory;
@@ -54,12 +54,13 @@ impl Matcher {
     fn overflowed_sum(&mut self) -> Option<Fault> {
         let cells = &self.state.cells;
         self.state.overflowed_sums.retain(|&cell| cells[cell].overflowed);
-        let gate = self.state.tokens[cells[*self.state.overflowed_sums.first()?].token].node;
+        let cell = &cells[*self.state.overflowed_sums.first()?];
+        let gate = self.state.tokens[cell.token].node;
         self.network.rules().find_map(|rule| {
             let production = self.network.production(rule)?;
             let step =
                 production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
-            Some(Fault { rule, span: production.spans[step], cause: "overflow: the sum is too large".to_owned() })
+            Some(Fault { rule, span: production.spans[step], cause: cell.cause().to_owned() })
         })
     }
 
@@ -119,8 +120,9 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         let independent = without_dependants(others, condition);
         for branch in condition.branches() {
             let mut branch = branch.clone();
-            if let ConditionKind::Aggregate { operand: Some(operand), .. } = &condition.kind {
-                let check = ConditionKind::Compare(Value::UNBOUND.into(), Relation::NotEqual, as_number(operand));
+            if let ConditionKind::Aggregate { aggregation, operand: Some(operand), .. } = &condition.kind {
+                let check =
+                    ConditionKind::Compare(Value::UNBOUND.into(), Relation::NotEqual, checked(*aggregation, operand));
                 branch.push(Condition::new(check, condition.span));
             }
             find_suspects(&independent, &branch, suspects);

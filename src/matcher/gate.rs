@@ -7,10 +7,11 @@ use super::Pass;
 use super::exact::ExactSum;
 use super::network::NodeId;
 use super::step::GateKind;
+use super::texts::Texts;
 use super::tokens::{Content, State, TokenId, ValueId};
 use crate::arena::{Handle, handle};
 use crate::program::{Aggregation, Expr, Native};
-use crate::value::{Value, sum_ascending};
+use crate::value::{Symbols, Value, sum_ascending};
 
 handle!(CellId);
 
@@ -38,6 +39,7 @@ pub(super) struct Numbers {
     sum_of_ints: i128,
     sum_of_floats: ExactSum,
     huge_floats: u32,
+    texts: Option<Box<Texts>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,12 +66,13 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
-/// A sum too large to hold.
+/// A sum too large to hold, or numbers and texts that have no order between them.
 pub(super) struct Overflow;
 
 impl Numbers {
     pub fn change(&mut self, number: Value, by: i32) {
         match number {
+            Value::Symbol(text) => return self.texts.get_or_insert_default().change(text, by),
             Value::Int(int) => self.sum_of_ints += i128::from(int) * i128::from(by),
             _ => {
                 self.floats = self.floats.wrapping_add_signed(by);
@@ -100,7 +103,15 @@ impl Numbers {
     }
 
     /// `None` where the aggregate has no value.
-    pub fn aggregate(&self, aggregation: Aggregation, count: u32) -> Result<Option<Value>, Overflow> {
+    pub fn aggregate(
+        &mut self,
+        aggregation: Aggregation,
+        count: u32,
+        symbols: &Symbols,
+    ) -> Result<Option<Value>, Overflow> {
+        if let Some(text) = self.texts.as_mut().and_then(|texts| texts.extreme(aggregation, symbols)) {
+            return if self.bag.is_empty() { Ok(Some(text)) } else { Err(Overflow) };
+        }
         Ok(match aggregation {
             Aggregation::Count => Some(Value::Int(count.into())),
             Aggregation::Sum => Some(self.sum()?),
@@ -113,15 +124,35 @@ impl Numbers {
     }
 }
 
-/// An aggregate's operand, made to fail unless it is a number.
-pub(super) fn as_number(operand: &Expr) -> Expr {
+impl Cell {
+    /// Why its aggregate has overflowed.
+    pub fn cause(&self) -> &'static str {
+        match self.kind {
+            GateKind::Aggregate(Aggregation::Min | Aggregation::Max) => "an aggregate cannot compare numbers with text",
+            _ => "overflow: the sum is too large",
+        }
+    }
+}
+
+/// An aggregate's operand, made to fail unless the aggregate can take it.
+pub(super) fn checked(aggregation: Aggregation, operand: &Expr) -> Expr {
+    static ORDERED: Native = Native {
+        name: "operand of `min` or `max`",
+        arity: 1..=1,
+        draws: false,
+        run: |values, context| match values[0] {
+            object @ Value::Object(_) => Err(format!("an aggregate cannot order the object {}", context.show(object))),
+            value => Ok(value),
+        },
+    };
     static NUMBER: Native = Native {
         name: "operand of an aggregate",
         arity: 1..=1,
         draws: false,
         run: |values, context| context.number(values[0], "an aggregate").map(|_| values[0]),
     };
-    Expr::Native(&NUMBER, vec![operand.clone()])
+    let orders = matches!(aggregation, Aggregation::Min | Aggregation::Max);
+    Expr::Native(if orders { &ORDERED } else { &NUMBER }, vec![operand.clone()])
 }
 
 impl State {
@@ -213,8 +244,11 @@ impl Pass<'_, '_> {
             GateKind::Absent => (cell.witnesses == 0, None),
             GateKind::Present => (cell.witnesses > 0, None),
             GateKind::Aggregate(aggregation) => {
-                let result =
-                    cell.numbers.as_deref().unwrap_or(&Numbers::default()).aggregate(aggregation, cell.witnesses);
+                let result = cell.numbers.as_deref_mut().unwrap_or(&mut Numbers::default()).aggregate(
+                    aggregation,
+                    cell.witnesses,
+                    self.context.symbols,
+                );
                 if !std::mem::replace(&mut cell.overflowed, result.is_err()) && result.is_err() {
                     self.state.overflowed_sums.push(id);
                 }

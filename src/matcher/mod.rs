@@ -32,6 +32,7 @@ mod query;
 mod retract;
 mod step;
 mod table;
+mod texts;
 mod tokens;
 mod view;
 mod watch;

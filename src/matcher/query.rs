@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::gate::Numbers;
+use super::gate::{Numbers, checked};
 use crate::memory::working::{ElementId, WorkingMemory};
 use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Term, Variable};
 use crate::value::Value;
@@ -132,19 +132,18 @@ impl Search<'_> {
             ConditionKind::Let(term, expr) => return Some(Some((*term, context.evaluate(expr, &read).ok()?))),
             ConditionKind::Aggregate { result, aggregation, operand, conditions } => {
                 let (mut numbers, mut count) = (Numbers::default(), 0);
+                let operand = operand.as_ref().map(|operand| checked(*aggregation, operand));
                 let _ = search(conditions, &self.bindings, self.memory, context, &mut |solution, context| {
                     let number = operand
                         .as_ref()
                         .map(|operand| context.evaluate(operand, &|variable| solution.bindings[variable.index()]));
-                    if let Ok(number) = number.transpose()
-                        && number.is_none_or(|number| number.as_float().is_some())
-                    {
+                    if let Ok(number) = number.transpose() {
                         number.into_iter().for_each(|number| numbers.change(number, 1));
                         count += 1;
                     }
                     ControlFlow::Continue(())
                 });
-                return Some(Some((*result, numbers.aggregate(*aggregation, count).ok()??)));
+                return Some(Some((*result, numbers.aggregate(*aggregation, count, context.symbols).ok()??)));
             }
             kind => {
                 let mut has_match = |branch: &Vec<Condition>| {

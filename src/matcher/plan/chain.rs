@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::patterns::{Cost, NARROWING};
 use super::{Item, Layout, Request, Source, state_bound_by};
+use crate::matcher::gate::checked;
 use crate::matcher::step::{Check, Field, GateKind, Location, Operand, Operation, Step};
 use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
 use crate::value::Value;
@@ -183,7 +184,7 @@ impl<'a> Chain<'a> {
             ConditionKind::Not(_) => (GateKind::Absent, None, None),
             ConditionKind::Any(_) => (GateKind::Present, None, None),
             ConditionKind::Aggregate { result, aggregation, operand, .. } => {
-                (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref())
+                (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref().map(|it| checked(*aggregation, it)))
             }
             _ => return false,
         };
@@ -195,7 +196,7 @@ impl<'a> Chain<'a> {
         if !ready {
             return false;
         }
-        let branches = condition.branches().iter().map(|branch| self.branch(branch, operand)).collect();
+        let branches = condition.branches().iter().map(|branch| self.branch(branch, operand.as_ref())).collect();
         self.push(Operation::Gate { kind, branches }, condition.span);
         let open = self.push(Operation::Open, condition.span);
         result
@@ -211,7 +212,7 @@ impl<'a> Chain<'a> {
         conditions.iter().flat_map(super::scope_of).for_each(|variable| chain.in_scope[variable.index()] = true);
         chain.extend(conditions.iter().map(|condition| Item { condition, element: None }).collect());
         if let Some(operand) = operand.filter(|operand| chain.is_ready(operand)) {
-            chain.compute(&crate::matcher::gate::as_number(operand), Span::NOWHERE);
+            chain.compute(operand, Span::NOWHERE);
         }
         chain.steps
     }
