@@ -118,7 +118,11 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         }
         let others = around.iter().chain(&conditions[..place]).chain(&conditions[place + 1..]).cloned().collect();
         let independent = without_dependants(others, condition);
-        for branch in condition.branches() {
+        for (own, branch) in condition.branches().iter().enumerate() {
+            // An `any` that another branch satisfies has no need of this one.
+            let rivals = condition.branches().iter().enumerate().filter(|&(other, _)| other != own);
+            let rivals = rivals.map(|(_, rival)| Condition::new(ConditionKind::Not(rival.clone()), condition.span));
+            let independent: Vec<_> = independent.iter().cloned().chain(rivals).collect();
             let mut branch = branch.clone();
             if let ConditionKind::Aggregate { aggregation, operand: Some(operand), .. } = &condition.kind {
                 let check =

@@ -19,6 +19,8 @@ pub(super) struct Chain<'a> {
     spans: SmallVec<[Span; 8]>,
     /// How many tokens stand above this chain's first.
     base: u16,
+    /// Whether it stands under an odd number of negations.
+    pub is_negated: bool,
     pub elements: SmallVec<[(usize, u16, Field); 8]>,
 }
 
@@ -32,6 +34,7 @@ impl<'a> Chain<'a> {
             steps: Vec::new(),
             spans: Default::default(),
             base: 0,
+            is_negated: false,
             elements: Default::default(),
         }
     }
@@ -196,7 +199,7 @@ impl<'a> Chain<'a> {
         if !ready {
             return false;
         }
-        let branches = condition.branches().iter().map(|branch| self.branch(branch, operand.as_ref())).collect();
+        let branches = condition.branches().iter().map(|branch| self.branch(branch, kind, operand.as_ref())).collect();
         self.push(Operation::Gate { kind, branches }, condition.span);
         let open = self.push(Operation::Open, condition.span);
         result
@@ -205,9 +208,10 @@ impl<'a> Chain<'a> {
         true
     }
 
-    fn branch(&self, conditions: &'a [Condition], operand: Option<&Expr>) -> Vec<Step> {
+    fn branch(&self, conditions: &'a [Condition], kind: GateKind, operand: Option<&Expr>) -> Vec<Step> {
         let mut chain = Self::new(self.request, &self.in_scope);
         (chain.known, chain.base) = (self.known.clone(), self.depth() + 1);
+        chain.is_negated = self.is_negated != (kind == GateKind::Absent);
         chain.states = self.states.iter().copied().chain(conditions.iter().filter_map(state_bound_by)).collect();
         conditions.iter().flat_map(super::scope_of).for_each(|variable| chain.in_scope[variable.index()] = true);
         chain.extend(conditions.iter().map(|condition| Item { condition, element: None }).collect());

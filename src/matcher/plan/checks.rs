@@ -27,8 +27,9 @@ impl<'a> Chain<'a> {
         };
         let check = match self.request.failing {
             Some(_) if must_fail => Check::Fails(Box::new(check)),
-            Some(_) => Check::Lenient(Box::new(check)),
-            None => check,
+            // Another error must not hide this one, as it would by satisfying what a `not` denies.
+            Some(_) if !self.is_negated => Check::Lenient(Box::new(check)),
+            _ => check,
         };
         self.check(check, condition.span);
         true
