@@ -12,6 +12,9 @@ use crate::memory::working::WorkingMemory;
 use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Span, Variable};
 use crate::value::Value;
 
+/// Each branch of an `any` probes the others, which would cost memory in the square of their number.
+const MOST_RIVALS: usize = 32;
+
 #[derive(Clone, Debug)]
 pub(super) struct Probe {
     rule: RuleId,
@@ -120,7 +123,7 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         let independent = without_dependants(others, condition);
         for (own, branch) in condition.branches().iter().enumerate() {
             // An `any` that another branch satisfies has no need of this one.
-            let rivals = condition.branches().iter().enumerate().filter(|&(other, _)| other != own);
+            let rivals = condition.branches().iter().take(MOST_RIVALS).enumerate().filter(|&(other, _)| other != own);
             let rivals = rivals.map(|(_, rival)| Condition::new(ConditionKind::Not(rival.clone()), condition.span));
             let independent: Vec<_> = independent.iter().cloned().chain(rivals).collect();
             let mut branch = branch.clone();
