@@ -78,7 +78,12 @@ impl ProgramBuilder {
     /// # Errors
     /// As for [`ProgramBuilder::build`].
     pub fn check(self) -> Result<Vec<Diagnostic>, LoadError> {
-        Ok(self.compile(&[lint, review])?.warnings().to_vec())
+        Ok(self.build_fussily()?.warnings().to_vec())
+    }
+
+    /// A program with all the warnings of [`Self::check`].
+    pub(crate) fn build_fussily(self) -> Result<Program, LoadError> {
+        self.compile(&[lint, review])
     }
 
     fn compile(self, lints: &[Lint]) -> Result<Program, LoadError> {

@@ -48,6 +48,21 @@ fn only_check_is_fussy() {
 }
 
 #[test]
+fn check_takes_each_file_of_a_folder_as_a_program_unless_another_uses_it() {
+    let main = ("all/main.rules", "use \"parts/part.rules\" param size = 1");
+    let part = ("all/parts/part.rules", "rule show { when bel then print $size }");
+    let other = ("all/other.rules", "rule show { then print 2 }");
+    let ran = Folder::with(&[main, part, other]).run(&["check", "all"]);
+    assert_eq!((ran.status, ran.stderr.matches("warning:").count()), (0, 1), "{}", ran.stderr);
+
+    let folder = Folder::with(&[main, part, ("all/broken.rules", "rule {"), ("none/notes.txt", "")]);
+    for (path, cause) in [("all", "broken.rules:1:6"), ("none", "has no `.rules` or `.soar` files")] {
+        let ran = folder.run(&["check", path]);
+        assert!(ran.status == 1 && ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn a_soar_agent_is_warned_only_of_what_neither_it_nor_the_architecture_supplies() {
     let agent = "sp {make (state <s> ^superstate nil) --> (<s> ^colour red)}
         sp {test (state <s> ^color red ^io.input-link.reading <r> -^impasse) --> (halt)}";
