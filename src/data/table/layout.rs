@@ -74,6 +74,32 @@ pub(super) fn lines_above_header(records: &Records<'_>) -> usize {
     in_table().take_while(|(above, _)| *above < place).find(|(_, record)| filled(record) > 1).map_or(first, |row| row.0)
 }
 
+/// Where the header of a table with one column stands, if that is below a title.
+pub(super) struct LoneHeader {
+    pub lines_above: usize,
+    /// Whether both an empty line and the program's own names say so.
+    pub is_certain: bool,
+}
+
+/// With one column a title looks like any row. Only an empty line below it, or a wanted name further down, shows it.
+pub(super) fn lone_header(records: &Records<'_>, is_wanted: impl Fn(&str) -> bool) -> Option<LoneHeader> {
+    const MOST_TITLES: usize = 3;
+    let sample = sample(records);
+    let rows: Vec<_> = (0..sample.len()).filter(|&row| !sample[row].is_blank() && !sample[row].is_comment()).collect();
+    if usual_width(&sample).0 > 1 {
+        return None;
+    }
+    let follows_gap = |rank: usize| rank > 0 && sample[rows[rank] - 1].is_blank();
+    let candidates =
+        || (0..rows.len().saturating_sub(1).min(MOST_TITLES + 1)).filter(|&rank| sample[rows[rank]].cells.len() == 1);
+    let cell = |rank: usize| &sample[rows[rank]].cells[0];
+    let named = candidates().find(|&rank| is_wanted(&cell(rank).text));
+    // Some exports leave an empty line after every row.
+    let apart = || candidates().find(|&rank| rank == 1 && follows_gap(1) && !follows_gap(2) && !is_value(cell(1)));
+    let rank = named.or_else(apart).filter(|&rank| rank > 0)?;
+    Some(LoneHeader { lines_above: rows[rank], is_certain: named.is_some() && follows_gap(rank) })
+}
+
 /// Whether a cell is a number that would not name a column, as a year would.
 pub(super) fn is_value(cell: &Cell<'_>) -> bool {
     plain_number(&cell.text.replace(',', ".")).is_some() && !(cell.text.len() == 4 && is_digits(&cell.text))

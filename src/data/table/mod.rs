@@ -44,11 +44,20 @@ fn checked<'t>(reader: &Reader<'_>, record: Result<Record<'t>, Malformed<'t>>) -
 }
 
 fn take_header<'t>(reader: &mut Reader<'_>, records: &mut Records<'t>) -> Result<Option<Record<'t>>, Diagnostic> {
-    let above = layout::lines_above_header(records);
+    let lone = layout::lone_header(records, |name| reader.wanted.has_attribute(&reader.kind, name));
+    let above = lone.as_ref().map_or_else(|| layout::lines_above_header(records), |lone| lone.lines_above);
     let last_above = records.by_ref().take(above).flatten().last();
     let Some(header) = records.find(|record| !record.as_ref().is_ok_and(Record::is_blank)) else { return Ok(None) };
     let header = checked(reader, header)?;
-    if let Some(line) = last_above.filter(|line| !line.is_blank() && !line.is_comment()) {
+    if lone.is_some_and(|lone| !lone.is_certain) {
+        let message =
+            format!("{} is read as the header, and what is above it is skipped as a title", shown(header.place));
+        reader.warn(
+            header.place,
+            message,
+            "delete the title; if there is none, name the column as the rules do, with no empty line below",
+        );
+    } else if let Some(line) = last_above.filter(|line| !line.is_blank() && !line.is_comment()) {
         let advice = "if it is a title, an empty line below it says so; if it is the header, name every column in it";
         reader.warn(line.place, "this line is skipped as a title, and the next is read as the header", advice);
     }

@@ -1,6 +1,7 @@
 use ruminate::DecimalMark;
 
 use super::{outcome, read_with};
+use crate::support::Folder;
 
 const CLEAN: &str = "name,batting-average,code,hits\nZoë,0.285,007,1234\n\"Smith, J\",1.5,100,\n";
 const FACTS: [&str; 2] = [
@@ -74,6 +75,23 @@ fn doubtful_tables_are_read_with_a_warning() {
     let groups = table("Who,,Size,\nname,club,height,weight\nAda,x,1,2\n");
     assert_eq!(groups[0], "t { name: Ada, club: x, height: 1, weight: 2 }");
     assert!(groups[1].starts_with("1:1 this line is skipped as a title"));
+}
+
+#[test]
+fn a_title_above_one_column_is_found_by_a_gap_or_by_the_rules() {
+    let warning = "3:1 `name` is read as the header, and what is above it is skipped as a title";
+    assert_eq!(table("Our team\n\nname\nAda\nBo\n"), ["t { name: Ada }", "t { name: Bo }", warning]);
+    assert_eq!(table("name\n\nAda\n\nBo\n"), ["t { name: Ada }", "t { name: Bo }"]);
+    assert_eq!(table("n\n\n1\n2\n"), ["t { n: 1 }", "t { n: 2 }"]);
+
+    let rules = "rule count { when let ?n = count { players { name: ?_ } } then print ?n }";
+    for (text, warns) in
+        [("Players\nName\nAda\nBo\n", true), ("Players\n\nName\nAda\nBo\n", false), ("name\n\nAda\nBo\n", false)]
+    {
+        let folder = Folder::with(&[("a.rules", rules), ("players.csv", text)]);
+        let ran = folder.run(&["run", "a.rules", "--facts", "players.csv"]);
+        assert_eq!((ran.stdout.as_str(), ran.stderr.contains("as a title")), ("2\n", warns), "{text}{}", ran.stderr);
+    }
 }
 
 #[test]
