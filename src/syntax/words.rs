@@ -37,3 +37,10 @@ pub(super) fn reservation(word: &str) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// `count` is first: the others have an operand.
+pub(super) const AGGREGATES: [&str; 5] = ["count", "sum", "min", "max", "mean"];
+
+pub(super) fn aggregate_advice(spelling: &str) -> String {
+    format!("write `let ?n = {spelling}` as a condition of its own, and use `?n` here")
+}

@@ -131,7 +131,12 @@ impl Lowering<'_> {
 
     fn refuse_empty_lists(&mut self, slots: &Node<'_>, verb: &str) {
         for slot in slots.items().filter(|slot| values(slot).next().is_none()) {
-            let advice = "only `set` clears an attribute, as in `set ?x { hobby: [] }`";
+            let advice = match verb {
+                "remember" => {
+                    format!("a frame's slot cannot be emptied: give it a value, as in `{}: none`", slot.parts[0].text)
+                }
+                _ => "only `set` clears an attribute, as in `set ?x { hobby: [] }`".to_owned(),
+            };
             self.error(format!("`{verb}` needs a value here"), slot.last().span, "an empty list", advice);
         }
     }

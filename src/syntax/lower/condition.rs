@@ -4,6 +4,8 @@ use super::Lowering;
 use super::scope::each_binder;
 use crate::program::{Aggregation, Condition, ConditionKind, Expr, Span, Term};
 use crate::syntax::parse::{Form, Node, too_deep};
+use crate::syntax::report::Problem;
+use crate::syntax::words::AGGREGATES;
 use crate::value::Symbol;
 
 impl Lowering<'_> {
@@ -94,7 +96,23 @@ impl Lowering<'_> {
                 let (conditions, operand) = self.group(value.last(), value.part(Form::expression));
                 ConditionKind::Aggregate { result, aggregation, operand, conditions }
             }
-            _ => ConditionKind::Let(result, self.expression(value)),
+            _ => {
+                self.check_bare_aggregate(value.alone());
+                ConditionKind::Let(result, self.expression(value))
+            }
+        }
+    }
+
+    /// Any word can be a value, so `let ?n = count batter` is a `let` and then a pattern.
+    fn check_bare_aggregate(&mut self, value: &Node<'_>) {
+        let word = value.text;
+        if value.form == Form::word && AGGREGATES.contains(&word) {
+            let operand = if word == "count" { "" } else { "?x of " };
+            let problem =
+                Problem::warning(format!("`{word}` is text here, not an aggregate"), value.span, "plain text");
+            let advice =
+                format!("an aggregate has braces: `{word} {operand}{{ … }}`; for the text, write `\"{word}\"`");
+            self.report.add(problem.help(advice));
         }
     }
 }

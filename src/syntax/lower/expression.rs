@@ -8,6 +8,7 @@ use super::scope::Place;
 use crate::program::{BUILTINS, BinaryOperator, Expr, Relation, Span, Term, UnaryOperator, did_you_mean};
 use crate::syntax::parse::{Form, Node, too_deep};
 use crate::syntax::report::Problem;
+use crate::syntax::words::aggregate_advice;
 use crate::value::{Datum, Value};
 
 /// A chain such as `a + b + c` nests without brackets, so it may run to this many times the nesting limit.
@@ -239,7 +240,9 @@ impl Lowering<'_> {
         } else {
             let known =
                 self.vocabulary.functions.keys().map(|name| &**name).chain(BUILTINS.iter().map(|native| native.name));
-            let advice = did_you_mean("", name, known).unwrap_or_else(|| format!("declare it: `fn {name}(?x) = …`"));
+            let advice = for_foreign_function(name)
+                .or_else(|| did_you_mean("", name, known))
+                .unwrap_or_else(|| format!("declare it: `fn {name}(?x) = …`"));
             self.error(format!("there is no function `{name}`"), node.parts[0].span, "not declared", advice);
             return STAND_IN;
         };
@@ -264,6 +267,21 @@ impl Lowering<'_> {
         self.report
             .add(problem.help("draw in an action and keep the result in a fact, as in `add roll { value: random() }`"));
     }
+}
+
+/// Advice for the names that other languages use, which spelling alone would lead astray.
+fn for_foreign_function(name: &str) -> Option<String> {
+    let own = match name {
+        "count" => return Some(aggregate_advice("count { … }")),
+        "sum" | "mean" => return Some(aggregate_advice(&format!("{name} ?x of {{ … }}"))),
+        "len" | "strlen" | "str-length" | "size" => "length",
+        "str" | "string" => "text",
+        "substr" | "sub-string" => "substring",
+        "log" => "ln",
+        "rand" => "random",
+        _ => return None,
+    };
+    Some(format!("did you mean `{own}`?"))
 }
 
 fn describe_arity(arity: &RangeInclusive<usize>) -> String {

@@ -3,7 +3,7 @@
 use super::errors::Stop;
 use super::{Form, is_follower};
 use crate::program::did_you_mean;
-use crate::syntax::words::{self, ACTIONS, CONDITIONS, DECLARATIONS};
+use crate::syntax::words::{self, ACTIONS, AGGREGATES, CONDITIONS, DECLARATIONS};
 
 const RULE_SHAPE: &str = "a rule is written `rule name { when CONDITIONS then ACTIONS }`";
 
@@ -82,12 +82,63 @@ fn is_soar_variable(stop: &Stop<'_>) -> bool {
 
 /// Advice for a slip of the hand or the memory.
 pub(super) fn for_slip(stop: &Stop<'_>) -> Option<String> {
-    for_sign(stop).or_else(|| for_word(stop))
+    for_aggregate(stop).or_else(|| for_misplaced(stop)).or_else(|| for_sign(stop)).or_else(|| for_word(stop))
+}
+
+/// An aggregate or a score reads as a word and a pattern wherever it does not follow `let`.
+fn for_aggregate(stop: &Stop<'_>) -> Option<String> {
+    let tokens = [stop.before(2), stop.before(1), stop.before(0), stop.found.text];
+    let spelling = match tokens {
+        [.., "of", _] if stop.expects(Form::open_brace) => {
+            return Some("put the conditions in braces: `let ?t = sum ?x of { … }`".to_owned());
+        }
+        [.., "count", "{"] => "count { … }".to_owned(),
+        [_, "count", ..] if stop.is_at_comparison() => "count { … }".to_owned(),
+        [_, word, _, "of"] | [_, _, word, _]
+            if AGGREGATES[1..].contains(&word) && tokens[2..].iter().any(|it| it.starts_with('?')) =>
+        {
+            format!("{word} ?x of {{ … }}")
+        }
+        ["score", "of", ..] | [_, "score", "of", _] | [.., "score", "of"] => "score of ?o".to_owned(),
+        _ => return None,
+    };
+    Some(words::aggregate_advice(&spelling))
+}
+
+/// Advice for a form of the language that is written where it cannot stand.
+fn for_misplaced(stop: &Stop<'_>) -> Option<String> {
+    let [earliest, earlier, before, found] = [stop.before(2), stop.before(1), stop.before(0), stop.found.text];
+    let is_test = before == ":" && stop.is_at_comparison() || [earlier, before, found] == [":", "in", "["];
+    Some(match (stop.verb(), found) {
+        (Some(verb @ ("dismiss" | "prefer" | "avoid" | "either" | "score")), _) if is_test => format!(
+            "an action takes values, not tests: match `?o = suggested move {{ size: > 3 }}`, and then `{verb} ?o`"
+        ),
+        (Some(_), _) if is_test => "an action takes values, not tests: a test goes before `then`".to_owned(),
+        (Some("remember"), "is") => {
+            format!("`remember` changes only slots; parents are declared: `frame {before} is {}`", stop.after())
+        }
+        (verb, "=") if earlier == ":" && before.starts_with('?') && stop.after() == "{" => match verb {
+            Some(verb) => {
+                let maker = if matches!(verb, "derive" | "suggest") { "derive" } else { "add" };
+                format!("make the object first, with `{before} = {maker} {{ … }}`, and write `{earliest}: {before}`")
+            }
+            None if stop.is_in_rule() => {
+                format!("write `{earliest}: {before}`, and `{before} {{ … }}` as a condition of its own")
+            }
+            None => format!("write `{earliest}: {before}`, and `{before} = {{ … }}` beside the other facts"),
+        },
+        _ if let [_, subject, "in", "["] | [_, _, subject, "in"] = [earliest, earlier, before, found]
+            && subject.starts_with('?') =>
+        {
+            format!("write `{subject} == a or {subject} == b`, or in a pattern `attribute: {subject} in [a, b]`")
+        }
+        _ => return None,
+    })
 }
 
 fn for_sign(stop: &Stop<'_>) -> Option<String> {
     let (found, before) = (stop.found.text, stop.before(0));
-    let is_comparison = ["==", "!=", "<", ">"].iter().any(|sign| stop.rest().starts_with(sign));
+    let is_comparison = stop.is_at_comparison();
     Some(match found {
         "}" if stop.expects(Form::declaration) => {
             "this `}` closes nothing: remove it, or look for a missing `{` above".to_owned()

@@ -64,6 +64,30 @@ impl<'a> Stop<'a> {
         self.expected.contains(&form)
     }
 
+    /// The word that starts the action in which the parser stopped, if it did in one.
+    pub fn verb(&self) -> Option<&'a str> {
+        let pairs = self.tokens().zip(self.tokens().skip(1)).take_while(|(token, _)| token.start < self.found.start);
+        let (mut verb, mut is_acting, mut previous) = (None, false, "");
+        for (token, next) in pairs {
+            let is_in_slot = std::mem::replace(&mut previous, token.text) == ":" || next.text == ":";
+            match token.text {
+                _ if is_in_slot => {}
+                "when" | "then" => (verb, is_acting) = (None, token.text == "then"),
+                word if is_acting && ACTIONS.contains(&word) => verb = Some(word),
+                _ => {}
+            }
+        }
+        verb
+    }
+
+    pub fn is_at_comparison(&self) -> bool {
+        ["==", "!=", "<", ">"].iter().any(|sign| self.rest().starts_with(sign))
+    }
+
+    pub fn is_in_rule(&self) -> bool {
+        self.tokens().next().is_some_and(|token| token.text == "rule")
+    }
+
     fn tokens(&self) -> Tokens<'a> {
         Tokens::new(self.reader.text, self.reader.declaration)
     }
