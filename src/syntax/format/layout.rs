@@ -24,7 +24,7 @@ impl<'t> Layout<'t> {
             return self.node(only);
         }
         if matches!(node.form, Form::when | Form::then) {
-            return self.block(&node.parts, node.form);
+            return self.block(node.parts, node.form);
         }
         let (head, block) = node.parts.split_at(node.parts.iter().position(is_opener).unwrap_or(node.parts.len()));
         let mut parts = Vec::new();
