@@ -5,12 +5,15 @@
 //! independent conditions, with a test that the expression fails. A probe's matches are the real errors.
 
 use super::Matcher;
-use super::gate::as_number;
+use super::gate::checked;
 use super::network::{NodeId, RuleId};
 use super::plan::{Layout, Request, plan};
 use crate::memory::working::WorkingMemory;
 use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Span, Variable};
 use crate::value::Value;
+
+/// Each branch of an `any` probes the others, which would cost memory in the square of their number.
+const MOST_RIVALS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(super) struct Probe {
@@ -54,12 +57,13 @@ impl Matcher {
     fn overflowed_sum(&mut self) -> Option<Fault> {
         let cells = &self.state.cells;
         self.state.overflowed_sums.retain(|&cell| cells[cell].overflowed);
-        let gate = self.state.tokens[cells[*self.state.overflowed_sums.first()?].token].node;
+        let cell = &cells[*self.state.overflowed_sums.first()?];
+        let gate = self.state.tokens[cell.token].node;
         self.network.rules().find_map(|rule| {
             let production = self.network.production(rule)?;
             let step =
                 production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
-            Some(Fault { rule, span: production.spans[step], cause: "overflow: the sum is too large".to_owned() })
+            Some(Fault { rule, span: production.spans[step], cause: cell.cause().to_owned() })
         })
     }
 
@@ -117,10 +121,15 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
         }
         let others = around.iter().chain(&conditions[..place]).chain(&conditions[place + 1..]).cloned().collect();
         let independent = without_dependants(others, condition);
-        for branch in condition.branches() {
+        for (own, branch) in condition.branches().iter().enumerate() {
+            // An `any` that another branch satisfies has no need of this one.
+            let rivals = condition.branches().iter().take(MOST_RIVALS).enumerate().filter(|&(other, _)| other != own);
+            let rivals = rivals.map(|(_, rival)| Condition::new(ConditionKind::Not(rival.clone()), condition.span));
+            let independent: Vec<_> = independent.iter().cloned().chain(rivals).collect();
             let mut branch = branch.clone();
-            if let ConditionKind::Aggregate { operand: Some(operand), .. } = &condition.kind {
-                let check = ConditionKind::Compare(Value::UNBOUND.into(), Relation::NotEqual, as_number(operand));
+            if let ConditionKind::Aggregate { aggregation, operand: Some(operand), .. } = &condition.kind {
+                let check =
+                    ConditionKind::Compare(Value::UNBOUND.into(), Relation::NotEqual, checked(*aggregation, operand));
                 branch.push(Condition::new(check, condition.span));
             }
             find_suspects(&independent, &branch, suspects);

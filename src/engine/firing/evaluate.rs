@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::preview::Preview;
 use super::{Change, Effect, deep_copy};
 use crate::engine::goals::Goal;
 use crate::engine::{Engine, Environment, KnownRule, Stop};
+use crate::learn::template::fill_in;
 use crate::matcher::RuleId;
 use crate::memory::working::{Attribute, Level, Place, Tenure, WorkingMemory};
 use crate::program::{ActionKind, Context, Cycle, Expr, Rule, Slots, Stance, Target, Term, Variable};
 use crate::support::{Description, Preference, Subject, Triple, Voice};
-use crate::value::{Fact, ObjectId, Symbol, Value};
+use crate::value::{Datum, Fact, ObjectId, Symbol, Value};
 
 struct Actor<'a> {
     known: &'a KnownRule,
@@ -21,6 +23,8 @@ struct Actor<'a> {
     lasts: bool,
     bindings: &'a mut [Value],
     effects: &'a mut Vec<Effect>,
+    /// Where this match's own effects start.
+    first: usize,
     action: u32,
     goals: &'a [Goal],
     memory: &'a mut WorkingMemory,
@@ -36,8 +40,8 @@ impl Engine {
     }
 
     #[inline]
-    fn perform_actions(&mut self, member: usize) -> Result<(), Stop> {
-        let member = &mut self.wave.members[member];
+    fn perform_actions(&mut self, place: usize) -> Result<(), Stop> {
+        let member = &mut self.wave.members[place];
         let (rule, first) = (member.rule, self.wave.effects.len());
         let known = &self.rules[rule];
         let mut actor = Actor {
@@ -48,6 +52,7 @@ impl Engine {
             lasts: member.lasts,
             bindings: &mut self.wave.bindings[member.bindings.clone()],
             effects: &mut self.wave.effects,
+            first,
             action: 0,
             goals: &self.goals,
             memory: &mut self.memory,
@@ -63,6 +68,12 @@ impl Engine {
             actor.action += 1;
         }
         member.effects = first..self.wave.effects.len();
+        if known.overwrites {
+            self.wave.overwrites.strike_out(&mut self.wave.effects[first..]);
+        }
+        if known.replaces_with_literal {
+            self.keep_equal_objects(place);
+        }
         Ok(())
     }
 }
@@ -77,7 +88,9 @@ impl Actor<'_> {
         &mut self,
         work: impl FnOnce(&mut Context<'_>, &dyn Fn(Variable) -> Value) -> Outcome<T>,
     ) -> Outcome<T> {
-        let (mut context, bindings) = (self.environment.context(self.memory), &*self.bindings);
+        let preview = Preview { memory: self.memory, effects: &self.effects[self.first..] };
+        let mut context = Context { objects: &preview, ..self.environment.context(self.memory) };
+        let bindings = &*self.bindings;
         let result = work(&mut context, &|variable| bindings[variable.index()]);
         self.over_limit = context.over_limit;
         result
@@ -101,8 +114,12 @@ impl Actor<'_> {
         Ok(text)
     }
 
+    fn datum(&self, value: Value) -> Datum {
+        Preview { memory: self.memory, effects: &self.effects[self.first..] }.datum(value, &self.environment.symbols)
+    }
+
     fn show(&self, value: Value) -> String {
-        format!("`{}`", self.memory.datum(value, &self.environment.symbols).to_source())
+        format!("`{}`", self.datum(value).to_source())
     }
 
     fn slots(&mut self, slots: &Slots) -> Outcome<Vec<(Value, Value)>> {
@@ -191,13 +208,13 @@ impl Actor<'_> {
             ActionKind::Write(parts) if self.environment.settings().writes => Change::Write(self.text(parts)?),
             ActionKind::Report(slots) => {
                 let (slots, mut row) = (self.slots(slots)?, Fact::default());
-                let datum = |value| self.memory.datum(value, &self.environment.symbols);
+                let datum = |value| self.datum(value);
                 slots.into_iter().for_each(|(attribute, value)| row.push(datum(attribute).to_string(), datum(value)));
                 Change::Report(row)
             }
             ActionKind::Fail(reason) => Change::Fail(self.text(std::slice::from_ref(reason))?),
             ActionKind::Learn { name, template, captures } => {
-                Change::Learn(Box::new(self.fill_in(name, template, captures)?))
+                Change::Learn(Box::new(self.new_rule(name, template, captures)?))
             }
             ActionKind::AllowLearning { goal, allowed } => {
                 Change::AllowLearning(self.memory[self.object(*goal)?].level, *allowed)
@@ -346,20 +363,9 @@ impl Actor<'_> {
         if own == 0 || suggests_one() { own } else { (0..=own).rev().find(has_one).unwrap_or(own) }
     }
 
-    fn fill_in(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
-        let captured =
-            |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| self.bindings[capture.1.index()]);
-        if let Some(&(inner, _)) =
-            captures.iter().find(|capture| captured(capture.0).is_some_and(|value| value.as_object().is_some()))
-        {
-            return Err(format!(
-                "`learn rule` cannot fill in `?{}`, because it is an object",
-                template.variables[inner.index()]
-            ));
-        }
-        let mut rule = template.clone();
-        rule.substitute(&mut |inner| captured(inner).map_or(inner.into(), Term::Constant));
-        rule.renumber();
+    fn new_rule(&mut self, name: &Expr, template: &Rule, captures: &[(Variable, Variable)]) -> Outcome<Rule> {
+        let outer = |inner| captures.iter().find(|capture| capture.0 == inner).map(|capture| capture.1);
+        let mut rule = self.in_context(|context, read| fill_in(template, &|inner| outer(inner).map(read), context))?;
         rule.name = self.text(std::slice::from_ref(name))?.into();
         Ok(rule)
     }

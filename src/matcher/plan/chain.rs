@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::patterns::{Cost, NARROWING};
 use super::{Item, Layout, Request, Source, state_bound_by};
+use crate::matcher::gate::checked;
 use crate::matcher::step::{Check, Field, GateKind, Location, Operand, Operation, Step};
 use crate::program::{BinaryOperator, Condition, ConditionKind, Expr, Relation, Span, Term, Variable};
 use crate::value::Value;
@@ -18,6 +19,8 @@ pub(super) struct Chain<'a> {
     spans: SmallVec<[Span; 8]>,
     /// How many tokens stand above this chain's first.
     base: u16,
+    /// Whether it stands under an odd number of negations.
+    pub is_negated: bool,
     pub elements: SmallVec<[(usize, u16, Field); 8]>,
 }
 
@@ -31,6 +34,7 @@ impl<'a> Chain<'a> {
             steps: Vec::new(),
             spans: Default::default(),
             base: 0,
+            is_negated: false,
             elements: Default::default(),
         }
     }
@@ -183,7 +187,7 @@ impl<'a> Chain<'a> {
             ConditionKind::Not(_) => (GateKind::Absent, None, None),
             ConditionKind::Any(_) => (GateKind::Present, None, None),
             ConditionKind::Aggregate { result, aggregation, operand, .. } => {
-                (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref())
+                (GateKind::Aggregate(*aggregation), Some(*result), operand.as_ref().map(|it| checked(*aggregation, it)))
             }
             _ => return false,
         };
@@ -195,7 +199,7 @@ impl<'a> Chain<'a> {
         if !ready {
             return false;
         }
-        let branches = condition.branches().iter().map(|branch| self.branch(branch, operand)).collect();
+        let branches = condition.branches().iter().map(|branch| self.branch(branch, kind, operand.as_ref())).collect();
         self.push(Operation::Gate { kind, branches }, condition.span);
         let open = self.push(Operation::Open, condition.span);
         result
@@ -204,14 +208,15 @@ impl<'a> Chain<'a> {
         true
     }
 
-    fn branch(&self, conditions: &'a [Condition], operand: Option<&Expr>) -> Vec<Step> {
+    fn branch(&self, conditions: &'a [Condition], kind: GateKind, operand: Option<&Expr>) -> Vec<Step> {
         let mut chain = Self::new(self.request, &self.in_scope);
         (chain.known, chain.base) = (self.known.clone(), self.depth() + 1);
+        chain.is_negated = self.is_negated != (kind == GateKind::Absent);
         chain.states = self.states.iter().copied().chain(conditions.iter().filter_map(state_bound_by)).collect();
         conditions.iter().flat_map(super::scope_of).for_each(|variable| chain.in_scope[variable.index()] = true);
         chain.extend(conditions.iter().map(|condition| Item { condition, element: None }).collect());
         if let Some(operand) = operand.filter(|operand| chain.is_ready(operand)) {
-            chain.compute(&crate::matcher::gate::as_number(operand), Span::NOWHERE);
+            chain.compute(operand, Span::NOWHERE);
         }
         chain.steps
     }
