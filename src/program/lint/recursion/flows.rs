@@ -17,11 +17,18 @@ pub(super) enum Holder {
     Nested(Symbol),
 }
 
+/// Whose fact it is. What flows upwards or downwards cannot come round at one level, so only the same reach meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Reach {
+    Shared,
+    Local,
+    Outer,
+}
+
 /// An attribute of a holder, where `None` may be any.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Access {
-    /// Whether it is a fact of the rule's own subgoal.
-    pub is_local: bool,
+    pub reach: Reach,
     pub holder: Option<Holder>,
     pub attribute: Option<Symbol>,
 }
@@ -96,7 +103,11 @@ pub(super) fn is_aggregate(condition: &Condition) -> bool {
 
 /// Being suggested, being dismissed and having a score count as attributes of an operator.
 fn of_operator(name: Option<Symbol>, role: Symbol) -> Access {
-    Access { is_local: false, holder: name.map(|name| Holder::Owner(Owner::Operator(name))), attribute: Some(role) }
+    Access {
+        reach: Reach::Shared,
+        holder: name.map(|name| Holder::Owner(Owner::Operator(name))),
+        attribute: Some(role),
+    }
 }
 
 fn new_object(slots: &Slots) -> Written {
@@ -144,16 +155,18 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    /// `None` for an `outer` fact: what flows upwards or downwards cannot come round at one level.
-    fn of_object(&self, object: Term, attribute: Option<Symbol>) -> Option<Access> {
+    fn of_object(&self, object: Term, attribute: Option<Symbol>) -> Access {
         let owner = self.owners.of(object);
         let nested = || {
             let link = (*self.reached_by.get(&object.variable()?)?)?;
             (!link.is_hidden() && !self.references.include(link)).then_some(Holder::Nested(link))
         };
-        let is_local = owner == Some(Owner::State) && object != Term::TOP;
-        let holder = owner.map(Holder::Owner).or_else(nested);
-        (!is_local || Some(object) == self.rule.level).then_some(Access { is_local, holder, attribute })
+        let reach = match object {
+            _ if owner != Some(Owner::State) || object == Term::TOP => Reach::Shared,
+            _ if Some(object) == self.rule.level => Reach::Local,
+            _ => Reach::Outer,
+        };
+        Access { reach, holder: owner.map(Holder::Owner).or_else(nested), attribute }
     }
 
     fn read(&mut self, conditions: &[Condition], aggregate: Option<Span>) {
@@ -177,7 +190,7 @@ impl Survey<'_> {
                 }
                 Some(Symbol::SCORE) => Some(of_operator(self.owners.operator(object), Symbol::SCORE)),
                 Some(hidden) if hidden.is_hidden() => None,
-                attribute => self.of_object(object, attribute),
+                attribute => Some(self.of_object(object, attribute)),
             };
             let demands = demands.get(&value).cloned().unwrap_or_default();
             self.flows.reads.extend(access.map(|access| Read { access, aggregate, demands }));
@@ -205,10 +218,10 @@ impl Survey<'_> {
                     (of_operator(name(operator), Symbol::SCORE), Written::Unknown)
                 }
                 ActionKind::Create { mount: Some((state, kind)), slots, .. } => {
-                    (self.of_object(*state, Some(*kind))?, new_object(slots))
+                    (self.of_object(*state, Some(*kind)), new_object(slots))
                 }
                 ActionKind::Add { object, attribute, value } => (
-                    self.of_object(*object, attribute.as_term().and_then(Term::symbol))?,
+                    self.of_object(*object, attribute.as_term().and_then(Term::symbol)),
                     value.as_constant().map_or(Written::Unknown, Written::Constant),
                 ),
                 _ => return None,

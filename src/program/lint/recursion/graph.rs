@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::components::components;
-use super::flows::{Access, Flows, Holder};
+use super::flows::{Access, Flows, Holder, Reach};
 use super::references::References;
 use crate::program::lint::owner::Owner;
 use crate::program::{Rule, Span, Vocabulary};
@@ -21,7 +21,7 @@ enum Side<T> {
 }
 
 /// Where a writer meets a reader.
-type Meeting = (bool, Side<Holder>, Side<Symbol>);
+type Meeting = (Reach, Side<Holder>, Side<Symbol>);
 
 fn sides<T: Copy>(part: Option<T>, is_read: bool) -> impl Iterator<Item = Side<T>> + Clone {
     let pair = match (part, is_read) {
@@ -40,7 +40,7 @@ fn meetings(access: Access, is_read: bool) -> impl Iterator<Item = Meeting> {
     let attributes = sides(access.attribute, is_read).take(if is_exact { 1 } else { 2 });
     sides(access.holder, is_read)
         .take(if is_kind { 1 } else { 2 })
-        .flat_map(move |holder| attributes.clone().map(move |attribute| (access.is_local, holder, attribute)))
+        .flat_map(move |holder| attributes.clone().map(move |attribute| (access.reach, holder, attribute)))
 }
 
 /// Rules are numbered in the order in which they are added.
