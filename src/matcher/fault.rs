@@ -4,12 +4,18 @@
 //! that fails is simply dropped. The first time that happens in a rule, each of its expressions gets a *probe*: the
 //! independent conditions, with a test that the expression fails. A probe's matches are the real errors.
 
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashSet;
+
 use super::Matcher;
 use super::gate::checked;
 use super::network::{NodeId, RuleId};
 use super::plan::{Layout, Request, plan};
+use super::query::{aggregate, search};
+use super::tokens::State;
 use crate::memory::working::WorkingMemory;
-use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Span, Variable};
+use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Rule, Span, Variable};
 use crate::value::Value;
 
 /// Each branch of an `any` probes the others, which would cost memory in the square of their number.
@@ -37,7 +43,10 @@ impl Matcher {
         if self.probes.is_empty() && self.state.overflowed_sums.is_empty() {
             return None;
         }
-        self.probes.iter().find_map(|probe| self.probe_fault(probe, memory, context)).or_else(|| self.overflowed_sum())
+        self.probes
+            .iter()
+            .find_map(|probe| self.probe_fault(probe, memory, context))
+            .or_else(|| self.overflowed_sum(memory, context))
     }
 
     fn probe_fault(&self, probe: &Probe, memory: &WorkingMemory, context: &mut Context<'_>) -> Option<Fault> {
@@ -54,16 +63,23 @@ impl Matcher {
         Some(Fault { rule: probe.rule, span: probe.condition.span, cause })
     }
 
-    fn overflowed_sum(&mut self) -> Option<Fault> {
-        let cells = &self.state.cells;
-        self.state.overflowed_sums.retain(|&cell| cells[cell].overflowed);
-        let cell = &cells[*self.state.overflowed_sums.first()?];
-        let gate = self.state.tokens[cell.token].node;
-        self.network.rules().find_map(|rule| {
-            let production = self.network.production(rule)?;
-            let step =
-                production.path.iter().position(|&node| self.network.with_inner(node).any(|inner| inner == gate))?;
-            Some(Fault { rule, span: production.spans[step], cause: cell.cause().to_owned() })
+    /// Such an error is too rare to keep a probe for, so the rules that have one are searched.
+    fn overflowed_sum(&mut self, memory: &WorkingMemory, context: &mut Context<'_>) -> Option<Fault> {
+        let State { overflowed_sums, cells, tokens, .. } = &mut self.state;
+        overflowed_sums.retain(|&cell| cells[cell].overflowed);
+        overflowed_sums.first()?;
+        let gates: FxHashSet<_> = overflowed_sums.iter().map(|&cell| tokens[cells[cell].token].node).collect();
+        let has_one = |&rule: &RuleId| self.network.nodes_of(rule).iter().any(|node| gates.contains(node));
+        self.network.rules().filter(has_one).find_map(|id| {
+            let rule = &self.network.production(id)?.rule;
+            suspects_of(rule).into_iter().filter(|(_, suspect)| is_aggregate(suspect)).find_map(|(others, suspect)| {
+                let (unbound, mut cause) = (vec![Value::UNBOUND; rule.variables.len()], None);
+                let _ = search(&others, &unbound, memory, context, &mut |solution, context| {
+                    cause = aggregate(&suspect, solution.bindings, memory, context).err();
+                    if cause.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                });
+                Some(Fault { rule: id, span: suspect.span, cause: cause?.0.to_owned() })
+            })
         })
     }
 
@@ -84,9 +100,8 @@ impl Matcher {
             return;
         }
         let rule = std::sync::Arc::clone(&production.rule);
-        let mut suspects = Vec::new();
-        find_suspects(&[], &rule.conditions, &mut suspects);
-        for (mut conditions, condition) in suspects {
+        for (mut conditions, condition) in suspects_of(&rule).into_iter().filter(|(_, suspect)| !is_aggregate(suspect))
+        {
             conditions.push(condition.clone());
             let request = Request {
                 conditions: &conditions,
@@ -113,6 +128,19 @@ fn can_fail(condition: &Condition) -> bool {
     }
 }
 
+fn is_aggregate(condition: &Condition) -> bool {
+    matches!(condition.kind, ConditionKind::Aggregate { .. })
+}
+
+/// None for a learned rule, which then does not match, and leaves it to its subgoal to meet the error.
+fn suspects_of(rule: &Rule) -> Vec<(Vec<Condition>, Condition)> {
+    let mut suspects = Vec::new();
+    if rule.origins.is_empty() {
+        find_suspects(&[], &rule.conditions, &mut suspects);
+    }
+    suspects
+}
+
 /// Pairs each condition that can fail with the conditions, beside it and around it, that do not depend on it.
 fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut Vec<(Vec<Condition>, Condition)>) {
     for (place, condition) in conditions.iter().enumerate() {
@@ -134,7 +162,7 @@ fn find_suspects(around: &[Condition], conditions: &[Condition], suspects: &mut 
             }
             find_suspects(&independent, &branch, suspects);
         }
-        if condition.branches().is_empty() {
+        if can_fail(condition) {
             suspects.push((independent, condition.clone()));
         }
     }

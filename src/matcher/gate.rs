@@ -66,8 +66,8 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
-/// A sum too large to hold, or numbers and texts that have no order between them.
-pub(super) struct Overflow;
+/// Why an aggregate's operands cannot be combined.
+pub(super) struct Overflow(pub &'static str);
 
 impl Numbers {
     pub fn change(&mut self, number: Value, by: i32) {
@@ -99,7 +99,7 @@ impl Numbers {
             }
             _ => sum_ascending(self.bag.iter().map(|(number, &times)| (number.0, times))),
         }
-        .ok_or(Overflow)
+        .ok_or(Overflow("overflow: the sum is too large"))
     }
 
     /// `None` where the aggregate has no value.
@@ -110,7 +110,11 @@ impl Numbers {
         symbols: &Symbols,
     ) -> Result<Option<Value>, Overflow> {
         if let Some(text) = self.texts.as_mut().and_then(|texts| texts.extreme(aggregation, symbols)) {
-            return if self.bag.is_empty() { Ok(Some(text)) } else { Err(Overflow) };
+            return self
+                .bag
+                .is_empty()
+                .then_some(Some(text))
+                .ok_or(Overflow("an aggregate cannot compare numbers with text"));
         }
         Ok(match aggregation {
             Aggregation::Count => Some(Value::Int(count.into())),
@@ -121,16 +125,6 @@ impl Numbers {
             Aggregation::Mean if self.floats == 0 => Some(Value::Float(self.sum_of_ints as f64 / f64::from(count))),
             Aggregation::Mean => self.sum()?.as_float().map(|sum| Value::Float(sum / f64::from(count))),
         })
-    }
-}
-
-impl Cell {
-    /// Why its aggregate has overflowed.
-    pub fn cause(&self) -> &'static str {
-        match self.kind {
-            GateKind::Aggregate(Aggregation::Min | Aggregation::Max) => "an aggregate cannot compare numbers with text",
-            _ => "overflow: the sum is too large",
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::gate::{Numbers, checked};
+use super::gate::{Numbers, Overflow, checked};
 use crate::memory::working::{ElementId, WorkingMemory};
 use crate::program::{Condition, ConditionKind, Context, Expr, Relation, Term, Variable};
 use crate::value::Value;
@@ -28,6 +28,28 @@ pub(crate) fn search<'c>(
     conditions.iter().flat_map(Condition::binds).for_each(|variable| in_scope[variable.index()] = true);
     let (elements, done) = (vec![ElementId::default(); conditions.len()], vec![false; conditions.len()]);
     Search { conditions, in_scope, bindings: bindings.to_vec(), elements, done, memory }.run(context, visit)
+}
+
+/// An aggregate's value under these bindings, if it has one.
+pub(super) fn aggregate(
+    condition: &Condition,
+    bindings: &[Value],
+    memory: &WorkingMemory,
+    context: &mut Context<'_>,
+) -> Result<Option<Value>, Overflow> {
+    let ConditionKind::Aggregate { aggregation, operand, conditions, .. } = &condition.kind else { return Ok(None) };
+    let (mut numbers, mut count) = (Numbers::default(), 0);
+    let operand = operand.as_ref().map(|operand| checked(*aggregation, operand));
+    let _ = search(conditions, bindings, memory, context, &mut |solution, context| {
+        let number =
+            operand.as_ref().map(|operand| context.evaluate(operand, &|variable| solution.bindings[variable.index()]));
+        if let Ok(number) = number.transpose() {
+            number.into_iter().for_each(|number| numbers.change(number, 1));
+            count += 1;
+        }
+        ControlFlow::Continue(())
+    });
+    numbers.aggregate(*aggregation, count, context.symbols)
 }
 
 struct Search<'a> {
@@ -130,20 +152,8 @@ impl Search<'_> {
             ConditionKind::OneOf(term, options) => options.iter().any(|option| relates(term, Relation::Equal, option)),
             ConditionKind::Test(expr) => context.holds(expr, &read) == Ok(true),
             ConditionKind::Let(term, expr) => return Some(Some((*term, context.evaluate(expr, &read).ok()?))),
-            ConditionKind::Aggregate { result, aggregation, operand, conditions } => {
-                let (mut numbers, mut count) = (Numbers::default(), 0);
-                let operand = operand.as_ref().map(|operand| checked(*aggregation, operand));
-                let _ = search(conditions, &self.bindings, self.memory, context, &mut |solution, context| {
-                    let number = operand
-                        .as_ref()
-                        .map(|operand| context.evaluate(operand, &|variable| solution.bindings[variable.index()]));
-                    if let Ok(number) = number.transpose() {
-                        number.into_iter().for_each(|number| numbers.change(number, 1));
-                        count += 1;
-                    }
-                    ControlFlow::Continue(())
-                });
-                return Some(Some((*result, numbers.aggregate(*aggregation, count, context.symbols).ok()??)));
+            ConditionKind::Aggregate { result, .. } => {
+                return Some(Some((*result, aggregate(condition, &self.bindings, self.memory, context).ok()??)));
             }
             kind => {
                 let mut has_match = |branch: &Vec<Condition>| {
