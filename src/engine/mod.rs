@@ -8,6 +8,7 @@ mod event;
 mod firing;
 mod goals;
 pub(crate) mod history;
+mod home;
 #[cfg(feature = "experiment")]
 mod inherit;
 mod learning;

@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Environment;
 use super::firing::Surveyed;
+use super::home::Home;
 use super::script::{Constants, Script, Tests};
 use crate::arena::{Handle, mix};
 use crate::learn::fingerprint::fingerprint;
@@ -75,6 +76,8 @@ pub(crate) struct RuleBook {
     pub with_origins: IndexSet<RuleId, FxBuildHasher>,
     /// For each kind or attribute, the rules without origins that can add it to a subgoal's own objects.
     pub local_writers: FxHashMap<Option<Symbol>, Vec<RuleId>>,
+    /// The rules without origins that take a turn in a subgoal, to change memory or through an operator that they suggest.
+    pub subgoal_actors: FxHashMap<Home, Vec<RuleId>>,
     /// The kinds and attributes that holding rules derive; `None` is a variable one.
     pub derived: FxHashSet<Option<Symbol>>,
     /// Those that lasting rules can add or set from a subgoal.
@@ -129,6 +132,9 @@ impl RuleBook {
             if object != Term::TOP && rule.level != Some(Term::TOP) && rule.origins.is_empty() {
                 self.local_writers.entry(attribute).or_default().push(id);
             }
+        }
+        if rule.level != Some(Term::TOP) && rule.origins.is_empty() && !known.tests.doing && takes_turns(rule) {
+            self.subgoal_actors.entry(Home::of(rule)).or_default().push(id);
         }
         if holds && known.tests.presence {
             for group in rule.conditions.iter().filter(|condition| matches!(condition.kind, ConditionKind::Any(_))) {
@@ -219,6 +225,16 @@ impl RuleBook {
     pub fn with_fingerprint(&self, digest: u64) -> Option<RuleId> {
         self.by_fingerprint.get(&digest).copied().filter(|&id| self.contains(id))
     }
+}
+
+fn takes_turns(rule: &Rule) -> bool {
+    rule.actions.iter().any(|action| match action.kind {
+        ActionKind::Create { mount, .. } if rule.persistence == Persistence::Holding => {
+            mount.is_some_and(|(state, kind)| Some(state) == rule.level && kind == Symbol::SUGGESTED)
+        }
+        ActionKind::Print(_) | ActionKind::Report(_) | ActionKind::Let(..) => false,
+        _ => rule.persistence == Persistence::Lasting,
+    })
 }
 
 /// The object and the attribute of everything that a rule can add.

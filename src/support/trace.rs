@@ -120,10 +120,7 @@ fn is_local(group: &Condition, bindings: &[Value], level: Level, memory: &Workin
     let mut local = false;
     group.walk(&mut |condition| {
         if let Some([object, _, value]) = condition.as_element() {
-            let object = if object == Term::GOALS { value } else { object }.value(bindings);
-            local |= object != Value::UNBOUND
-                && object.as_object().is_some()
-                && memory.level(object).is_none_or(|own| own >= level);
+            local |= memory.is_local(if object == Term::GOALS { value } else { object }.value(bindings), level);
         }
     });
     local

@@ -180,6 +180,33 @@ fn picker(dice: &mut Dice) -> String {
         rule finish { when doing end { n: ?n }  ?job = job { n: ?n } then remove ?job  print ?n }"#
 }
 
+/// A loop whose step has no test of its own. Its exits go first by priority, by specificity, or as it is an operator.
+fn looper(dice: &mut Dice) -> String {
+    let (within, stride) = ("within solve { n: ?n }", 1 + dice.below(2));
+    let (counter, start, reset) = match dice.below(2) {
+        0 => ("local counter", format!("rule start {{ when {within} then add local counter {{ i: 0 }} }}"), ""),
+        _ => ("counter", "facts { counter { i: 0 } }".to_owned(), "set ?c { i: 0 }"),
+    };
+    let step = format!("rule step {{ when {within}  ?c = {counter} {{ i: ?i }} then");
+    let mut text = match dice.below(2) {
+        0 => format!("{start} {step} set ?c {{ i: ?i + {stride} }} }}"),
+        _ => format!(
+            "{start} {step} suggest raise {{ to: ?i + {stride} }} }}
+             rule raise {{ when doing raise {{ to: ?to }}  ?c = {counter} then set ?c {{ i: ?to }} }}"
+        ),
+    };
+    let early = format!("exists {}", dice.outer(&mut vec!["?n".into(), "?i".into()]));
+    for (exit, test) in ["if ?i > ?n + 1", &early].into_iter().enumerate() {
+        text += &format!(
+            "\nrule exit-{exit} priority {} {{ when {within}  ?c = {counter} {{ i: ?i }}  ?job = job {{ n: ?n }}  {test}
+               then add answer {{ job: ?n, value: ?i, exit: {exit} }}  remove ?job  {reset}  {} }}",
+            dice.below(2),
+            ["", "", "print ?i"][dice.below(3)]
+        );
+    }
+    text + "\nrule want priority ?n { when job { n: ?n } then suggest solve { n: ?n } }"
+}
+
 fn run(sources: &[&str], learns: bool) -> Agent {
     let text = sources.join("\n");
     let mut agent = Program::from_text(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).agent(0);
@@ -243,4 +270,9 @@ fn rules_learned_from_held_results_conclude_what_their_subgoals_would() {
 #[test]
 fn rules_learned_through_a_choice_take_only_the_matches_that_their_subgoals_would() {
     check(150, picker);
+}
+
+#[test]
+fn rules_learned_from_a_loop_stop_where_their_subgoals_would() {
+    check(80, looper);
 }

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::restate::computations;
-use super::verdicts::{Scope, Setting, Suggester, compares, is_plumbing};
+use super::verdicts::{Scope, Suggester, compares, is_plumbing};
 use crate::arena::Handle;
 use crate::learn::subgoal::{Proviso, maker};
 use crate::memory::working::{ElementId, WorkingMemory};
-use crate::program::{ActionKind, Aggregation, Condition, ConditionKind, Rule, Span, Term, Variable};
+use crate::program::{Action, ActionKind, Aggregation, Condition, ConditionKind, Rule, Span, Term, Variable};
 use crate::support::{Bar, Premise, Record, RecordId, Records, Trace};
 use crate::value::{Symbol, Value};
 
@@ -27,18 +27,23 @@ pub(super) enum Field {
     Pair,
 }
 
+pub(super) struct Choice<'a> {
+    pub operator: Value,
+    /// The rules that narrowed it, and those that could have dismissed its winner.
+    pub judges: Vec<&'a Rule>,
+}
+
 pub(super) struct Census<'a> {
     trace: &'a Trace,
     records: &'a Records,
     memory: &'a WorkingMemory,
-    setting: Setting,
     visited: FxHashSet<(RecordId, Key, Field)>,
     provisos: Vec<(Proviso, Field)>,
 }
 
 impl<'a> Census<'a> {
-    pub fn new(trace: &'a Trace, records: &'a Records, memory: &'a WorkingMemory, setting: Setting) -> Self {
-        Self { trace, records, memory, setting, visited: FxHashSet::default(), provisos: Vec::new() }
+    pub fn new(trace: &'a Trace, records: &'a Records, memory: &'a WorkingMemory) -> Self {
+        Self { trace, records, memory, visited: FxHashSet::default(), provisos: Vec::new() }
     }
 
     /// Each count says 1; the caller fills in the others.
@@ -46,12 +51,12 @@ impl<'a> Census<'a> {
         self.provisos
     }
 
-    /// Counts a step and the local ones behind it. If it suggested an operator, `judges` had a say in the choice.
-    pub fn count(&mut self, step: RecordId, key: Key, field: Field, judges: &[&Rule]) -> Result<(), Bar> {
-        let mut pending = self.count_step(step, key, field, judges)?;
+    /// Counts a step and the local ones behind it. `choice` is that of an operator which it suggested.
+    pub fn count(&mut self, step: RecordId, key: Key, field: Field, choice: Option<&Choice<'_>>) -> Result<(), Bar> {
+        let mut pending = self.count_step(step, key, field, choice)?;
         while let Some((source, key)) = pending.pop_first() {
             if self.visited.insert((source, key.clone(), field)) {
-                pending.extend(self.count_step(source, key, field, &[])?);
+                pending.extend(self.count_step(source, key, field, None)?);
             }
         }
         Ok(())
@@ -67,7 +72,7 @@ impl<'a> Census<'a> {
         id: RecordId,
         key: Key,
         field: Field,
-        judges: &[&Rule],
+        choice: Option<&Choice<'_>>,
     ) -> Result<BTreeSet<(RecordId, Key)>, Bar> {
         let record = &self.records[id];
         let (Some(rule), Some(step)) = (record.rule.as_deref(), self.trace.steps.get_index_of(&id)) else {
@@ -75,13 +80,13 @@ impl<'a> Census<'a> {
         };
         let key = self.determined(record, key);
         if record.is_selection() || (!record.lasts && makes_one_thing(rule, &key)) {
-            self.add_provisos(step, record, &(0..rule.variables.len() as u32).map(Variable).collect(), field, judges);
+            self.add_provisos(step, record, &(0..rule.variables.len() as u32).map(Variable).collect(), field, choice);
             return Ok(BTreeSet::new());
         }
         let inner: Vec<_> = record.own_premises().filter(|(_, premise)| self.is_inner(premise)).collect();
         let mut shared = key.clone();
         shared.extend(inner.iter().flat_map(|(terms, _)| terms).filter_map(|term| term.variable()));
-        self.add_provisos(step, record, &self.determined(record, shared), field, judges);
+        self.add_provisos(step, record, &self.determined(record, shared), field, choice);
 
         let is_given = |term: Term| term.variable().is_none_or(|variable| key.contains(&variable));
         let mut sources = BTreeMap::<RecordId, Key>::new();
@@ -135,7 +140,7 @@ impl<'a> Census<'a> {
         }
     }
 
-    fn add_provisos(&mut self, step: usize, record: &Record, shared: &Key, field: Field, judges: &[&Rule]) {
+    fn add_provisos(&mut self, step: usize, record: &Record, shared: &Key, field: Field, choice: Option<&Choice<'_>>) {
         let Some(rule) = record.rule.as_deref() else { return };
         let is_free =
             |variable: Variable| !shared.contains(&variable) && record.bindings[variable.index()] != Value::UNBOUND;
@@ -143,16 +148,21 @@ impl<'a> Census<'a> {
             let (mut has_free, mut has_local) = (false, false);
             condition.each_variable(&mut |variable| {
                 has_free |= is_free(variable);
-                has_local |= self.is_local_object(record.bindings[variable.index()]);
+                has_local |= self.memory.is_local(record.bindings[variable.index()], self.trace.level);
             });
             has_free && !has_local
         };
-        let suggester = Suggester { rule, shared, open: record.own_conditions().filter(is_counted).cloned().collect() };
+        let is_chosen = |made: &Variable| choice.is_some_and(|choice| record.bindings[made.index()] == choice.operator);
+        let operator = rule.actions.iter().filter_map(Action::binds).find(is_chosen);
+        let open = record.own_conditions().filter(is_counted).cloned().collect();
+        let suggester = Suggester { rule, operator, shared, open };
         let (mut scope, mut verdicts, mut field) = (Scope::after(rule), Vec::new(), field);
-        for judge in judges {
-            if let Some(verdict) = scope.verdict(judge, &suggester, self.setting) {
-                verdicts.push(verdict);
-                field = if compares(judge) { Field::One } else { field };
+        for judge in choice.iter().flat_map(|choice| &choice.judges) {
+            for action in &judge.actions {
+                if let Some(verdict) = scope.verdict(judge, &action.kind, &suggester) {
+                    verdicts.push(verdict);
+                    field = if compares(action) { Field::One } else { field };
+                }
             }
         }
         // That one operator is left does not say that it is this one.
@@ -168,12 +178,6 @@ impl<'a> Census<'a> {
         }
         let proviso = |condition| (Proviso { step, condition, variables: scope.names.clone() }, field);
         self.provisos.extend(conditions.into_iter().map(proviso));
-    }
-
-    fn is_local_object(&self, value: Value) -> bool {
-        value != Value::UNBOUND
-            && value.as_object().is_some()
-            && self.memory.level(value).is_none_or(|level| level >= self.trace.level)
     }
 }
 

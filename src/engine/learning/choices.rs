@@ -13,14 +13,14 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::census::{Census, Field, Key};
-use super::verdicts::{Setting, compares};
+use super::census::{Census, Choice, Field, Key};
+use super::verdicts::compares;
 use crate::arena::Handle;
 use crate::engine::Engine;
 use crate::engine::firing::Change;
 use crate::engine::select::constant_priority;
 use crate::learn::subgoal::Proviso;
-use crate::memory::working::{Attribute, Level, Place};
+use crate::memory::working::Place;
 use crate::program::{ActionKind, Condition, ConditionKind, Rule};
 use crate::support::{Bar, Premise, Record, RecordId, Trace};
 use crate::value::{Symbol, Value};
@@ -82,62 +82,63 @@ impl Engine {
     /// What a chunk has to ask so that it takes only the matches that these steps would.
     pub(super) fn provisos(&mut self, trace: &Trace, guarded: &[Guarded]) -> Result<Vec<Proviso>, Bar> {
         let records = &self.ledger.records;
-        let mut census = Census::new(trace, records, &self.memory, self.setting(trace.level));
+        let mut census = Census::new(trace, records, &self.memory);
         for Guarded { step, key } in guarded.iter().filter(|guarded| !suggests(&records[guarded.step])) {
-            census.count(*step, key.clone(), Field::One, &[])?;
+            census.count(*step, key.clone(), Field::One, None)?;
         }
         // A held result may come before the rest of the subgoal has had its say, so its steps need not be first.
         let lasts = trace.steps.first().is_some_and(|&result| records[result].lasts);
         // A chunk keeps only the last step's priority.
         for &step in trace.steps.iter().skip(1).filter(|&&step| lasts && goes_by_priority(&records[step])) {
-            census.count(step, Key::new(), Field::One, &[])?;
+            census.count(step, Key::new(), Field::One, None)?;
         }
         for choice in trace.steps.iter().map(|&step| &records[step]).filter(|step| step.is_selection()) {
             let Some(suggestion) = choice.premises.first().and_then(|premise| premise.source.get()) else { continue };
-            let mut reasons = choice.reasons.iter().filter_map(|&reason| records[reason].rule.as_deref());
-            let field = if reasons.any(compares) { Field::Pair } else { Field::One };
+            let reasons = choice.reasons.iter().filter_map(|&reason| records[reason].rule.as_deref());
+            let field = if reasons.flat_map(|rule| &rule.actions).any(compares) { Field::Pair } else { Field::One };
             let own_keys = guarded.iter().filter(|guarded| guarded.step == suggestion).map(|guarded| &guarded.key);
             let keys: Vec<Key> = if lasts { vec![Key::new()] } else { own_keys.cloned().collect() };
-            let judges = if choice.level == trace.level { self.judges(choice) } else { Vec::new() };
-            keys.into_iter().try_for_each(|key| census.count(suggestion, key, field, &judges))?;
+            let choice = (choice.level == trace.level).then(|| self.choice(choice));
+            keys.into_iter().try_for_each(|key| census.count(suggestion, key, field, choice.as_ref()))?;
         }
-        let provisos = census.finish();
-        let settle = |(mut proviso, field): (Proviso, Field)| {
-            let mut bindings = self.ledger.records[trace.steps[proviso.step]].bindings.clone();
-            bindings.push(self.goals[trace.level as usize - 1].object.into());
-            bindings.resize(bindings.len() + proviso.variables.len(), Value::UNBOUND);
-            if let (Field::Pair, ConditionKind::Aggregate { result, conditions, .. }) =
-                (field, &mut proviso.condition.kind)
-            {
-                *result = Value::Int(self.matches_now(conditions, &bindings).min(2)).into();
+        let mut provisos = Vec::new();
+        for (mut proviso, field) in census.finish() {
+            if !self.proviso_holds(&mut proviso, field, trace) {
+                return Err(Bar::Order);
             }
-            self.holds_now(std::slice::from_ref(&proviso.condition), &bindings).then_some(proviso).ok_or(Bar::Order)
-        };
-        provisos.into_iter().map(settle).collect()
-    }
-
-    fn setting(&self, subgoal: Level) -> Setting {
-        let value_of = |object: Place, attribute: Symbol| {
-            self.memory.slot(object, Attribute::of(attribute)).next().map(|element| self.memory[element].value)
-        };
-        let above = value_of(self.state(subgoal - 1), Symbol::DOING).and_then(|above| self.memory.place(above));
-        Setting {
-            impasse: value_of(self.state(subgoal), Symbol::WITHIN),
-            operator: above.and_then(|above| value_of(above, Symbol::NAME)),
+            provisos.push(proviso);
         }
+        // A rival that matches now has had its turn, or lost it.
+        let mut absences = self.absences_of_rivals(trace);
+        absences.retain_mut(|absence| self.proviso_holds(absence, Field::One, trace));
+        provisos.extend(absences);
+        Ok(provisos)
     }
 
-    /// The rules that narrowed a choice, and those that could have dismissed its winner, by name.
-    fn judges<'a>(&'a self, choice: &'a Record) -> Vec<&'a Rule> {
+    /// Whether a proviso holds for its step's match. A count of a pair is first set to what it is now.
+    fn proviso_holds(&mut self, proviso: &mut Proviso, field: Field, trace: &Trace) -> bool {
+        let mut bindings = self.ledger.records[trace.steps[proviso.step]].bindings.clone();
+        bindings.push(self.goals[trace.level as usize - 1].object.into());
+        bindings.resize(bindings.len() + proviso.variables.len(), Value::UNBOUND);
+        if let (Field::Pair, ConditionKind::Aggregate { result, conditions, .. }) = (field, &mut proviso.condition.kind)
+        {
+            *result = Value::Int(self.matches_now(conditions, &bindings).min(2)).into();
+        }
+        self.holds_now(std::slice::from_ref(&proviso.condition), &bindings)
+    }
+
+    fn choice<'a>(&'a self, choice: &'a Record) -> Choice<'a> {
+        let setting = self.setting(choice.level);
         let dismissers = self.rules.local_writers.get(&Some(Symbol::DISMISSED)).into_iter().flatten();
         let dismissers = dismissers.filter(|&&rule| self.rules.contains(rule)).map(|&rule| &self.rules[rule]);
         let mut judges: Vec<&Rule> =
             (choice.reasons.iter().filter_map(|&reason| self.ledger.records[reason].rule.as_deref()))
                 .chain(dismissers.filter(|known| known.bar != Some(Bar::Draw)).map(|known| &*known.rule))
+                .filter(|judge| setting.admits(judge))
                 .collect();
         judges.sort_by_key(|judge| &judge.name);
         judges.dedup_by_key(|judge| &judge.name);
-        judges
+        Choice { operator: choice.bindings[1], judges }
     }
 
     /// Whether a subgoal's work can change an outer fact behind these steps, so that a chunk would take them again.

@@ -9,6 +9,7 @@ mod parts;
 pub(super) mod repeats;
 mod restate;
 mod results;
+mod rivals;
 mod verdicts;
 
 use std::sync::Arc;

@@ -130,10 +130,8 @@ impl Engine {
 
     fn restate_absence(&mut self, record: RecordId, place: usize) -> Option<()> {
         let wanted = self.wanted(record, place)?;
-        let writers_of = |attribute| {
-            let writers = self.rules.local_writers.get(&attribute).into_iter().flatten().copied();
-            writers.filter(|&writer| self.rules.contains(writer)).collect::<Vec<_>>()
-        };
+        let setting = Some(self.setting(wanted.level));
+        let writers_of = |attribute| self.local_writers(attribute, setting).collect::<Vec<_>>();
         let mut added_later = wanted.slots.iter().map(|&(attribute, _)| Some(attribute)).chain([None]);
         if added_later.any(|attribute| !writers_of(attribute).is_empty()) {
             return None;

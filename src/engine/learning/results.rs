@@ -11,13 +11,14 @@ use rustc_hash::FxHashSet;
 
 use crate::arena::Handle;
 use crate::engine::history::Story;
+use crate::engine::home::Setting;
 use crate::engine::rulebook::written;
 use crate::engine::{Engine, EventKind, Impasse, Provenance};
 use crate::learn::subgoal::Conclusion;
 use crate::matcher::{Mark, MatchRef, RuleId, search};
 use crate::memory::working::{Attribute, ElementId, Level};
 use crate::program::{Action, ActionKind, Condition, ConditionKind, Persistence, Rule, Span, Term};
-use crate::support::{Bar, Cited, Claim, FiringId, RecordId, Trace};
+use crate::support::{Bar, Cited, Claim, FiringId, Record, RecordId, Trace};
 use crate::value::{Symbol, Value};
 
 /// A rule that says what one result does at one level.
@@ -242,21 +243,33 @@ impl Engine {
             .filter(|rule| written(rule).next().is_some())
             .map(|rule| &**rule.origins.first().unwrap_or(&rule.name))
             .collect();
+        let Record { level, bindings, .. } = &self.ledger.records[trace.steps[negation.step]];
+        let setting = (*level == trace.level).then(|| self.setting(trace.level));
         let is_own = |condition: &Condition| {
             let attribute = condition.as_element().and_then(|[_, attribute, _]| attribute.symbol());
-            let writers =
-                [attribute, None].into_iter().filter_map(|attribute| self.rules.local_writers.get(&attribute));
+            let mut writers =
+                [attribute, None].into_iter().flat_map(|attribute| self.local_writers(attribute, setting));
             attribute.is_some_and(|attribute| !attribute.is_hidden())
-                && writers
-                    .flatten()
-                    .filter(|&&writer| self.rules.contains(writer))
-                    .all(|&writer| taken.contains(&*self.rules[writer].rule.name))
+                && writers.all(|writer| taken.contains(&*self.rules[writer].rule.name))
         };
-        let bindings = &self.ledger.records[trace.steps[negation.step]].bindings;
         conditions
             .iter()
             .filter(|condition| Trace::looks_inside(condition, bindings, trace.level, &self.memory))
             .all(is_own)
+    }
+
+    /// The rules that can add this kind or attribute to a subgoal's objects: from within it, if it is known, or from below.
+    pub(super) fn local_writers(
+        &self,
+        attribute: Option<Symbol>,
+        setting: Option<Setting>,
+    ) -> impl Iterator<Item = RuleId> {
+        let can_reach = move |rule: &Rule| {
+            setting.is_none_or(|setting| setting.admits(rule))
+                || written(rule).any(|(object, link)| link == attribute && Some(object) != rule.level)
+        };
+        let writers = self.rules.local_writers.get(&attribute).into_iter().flatten().copied();
+        writers.filter(move |&writer| self.rules.contains(writer) && can_reach(&self.rules[writer].rule))
     }
 
     pub(super) fn holds_now(&mut self, conditions: &[Condition], bindings: &[Value]) -> bool {

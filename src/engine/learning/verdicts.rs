@@ -12,16 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::census::Key;
 use super::restate::{computations, equation, mentions};
-use crate::program::{ActionKind, Condition, ConditionKind, Rule, Span, Stance, Target, Term, Variable};
-use crate::value::{Symbol, Value};
-
-/// What a rule's `within` has to say for it to act in a subgoal.
-#[derive(Clone, Copy)]
-pub(super) struct Setting {
-    pub impasse: Option<Value>,
-    /// The name of the operator above.
-    pub operator: Option<Value>,
-}
+use crate::engine::home::operator_above;
+use crate::program::{Action, ActionKind, Condition, ConditionKind, Rule, Span, Stance, Target, Term, Variable};
+use crate::value::Symbol;
 
 /// The variables of a [`Proviso`](crate::learn::subgoal::Proviso) that is being written.
 pub(super) struct Scope {
@@ -32,6 +25,10 @@ pub(super) struct Scope {
 impl Scope {
     pub fn after(rule: &Rule) -> Self {
         Self { parent: Variable(rule.variables.len() as u32), names: Vec::new() }
+    }
+
+    pub fn parent(&self) -> Term {
+        self.parent.into()
     }
 
     fn fresh(&mut self, name: &Arc<str>) -> Term {
@@ -58,13 +55,37 @@ impl Scope {
         (conditions, suggester.slots().into_iter().map(|(attribute, value)| (attribute, renamed(value))).collect())
     }
 
-    /// What a match of `suggester` needs for its operator to get past `judge`.
-    /// `None` if that cannot be told from outer facts, or the judge is about other operators.
-    pub fn verdict(&mut self, judge: &Rule, suggester: &Suggester<'_>, setting: Setting) -> Option<Condition> {
-        let (stance, operator, referent) = only(judge.actions.iter().filter_map(|action| match &action.kind {
-            ActionKind::Prefer { stance, operator, referent, .. } => Some((*stance, operator, referent.as_ref())),
-            _ => None,
-        }))?;
+    /// Lets another rule's term stand for one here. Returns the pair if it has to be tested, and `None` if it is unequal.
+    pub fn unify(tested: Term, found: Term, terms: &mut FxHashMap<Variable, Term>) -> Option<Option<(Term, Term)>> {
+        match (tested, found) {
+            (Term::Constant(tested), Term::Constant(found)) => (tested == found).then_some(None),
+            (Term::Variable(tested), _) if !terms.contains_key(&tested) => {
+                terms.insert(tested, found);
+                Some(None)
+            }
+            pair => Some(Some(pair)),
+        }
+    }
+
+    /// Another rule's conditions in the terms of this scope, with a test of each pair. `None` if there are none.
+    pub fn restate(
+        &mut self,
+        rule: &Rule,
+        mut conditions: Vec<Condition>,
+        mut terms: FxHashMap<Variable, Term>,
+        pairs: Vec<(Term, Term)>,
+    ) -> Option<Vec<Condition>> {
+        self.import(rule, &mut conditions, &mut terms);
+        let in_scope = |tested: Term| tested.variable().map_or(tested, |variable| terms[&variable]);
+        let unequal = pairs.into_iter().map(|(tested, found)| (in_scope(tested), found)).filter(|(a, b)| a != b);
+        conditions.extend(unequal.map(|(tested, found)| equation(tested, found.into())));
+        (!conditions.is_empty()).then_some(conditions)
+    }
+
+    /// What a match of `suggester` needs for its operator to get past one action of `judge`.
+    /// `None` if that cannot be told from outer facts, or the action is about other operators.
+    pub fn verdict(&mut self, judge: &Rule, action: &ActionKind, suggester: &Suggester<'_>) -> Option<Condition> {
+        let &ActionKind::Prefer { stance, ref operator, ref referent, .. } = action else { return None };
         let (targets, slots, mut conditions) = match (stance, referent) {
             (Stance::Best | Stance::Dismiss | Stance::Worst, _) => {
                 (vec![operator], vec![suggester.slots()], Vec::new())
@@ -78,24 +99,14 @@ impl Scope {
             }
             _ => return None,
         };
-        let Tests { wanted, parent, mut outer } = Tests::of(judge, &targets, setting)?;
-        let mut terms: FxHashMap<_, _> = parent.map(|parent| (parent, self.parent.into())).into_iter().collect();
+        let Tests { wanted, parent, outer } = Tests::of(judge, &targets)?;
+        let mut terms: FxHashMap<_, _> = parent.map(|parent| (parent, self.parent())).into_iter().collect();
         let mut pairs = Vec::new();
         for (target, attribute, tested) in wanted {
-            match (tested, only(slots[target].iter().filter(|slot| slot.0 == attribute))?.1) {
-                (Term::Constant(tested), Term::Constant(made)) if tested != made => return None,
-                (Term::Variable(tested), made) if !terms.contains_key(&tested) => _ = terms.insert(tested, made),
-                pair => pairs.push(pair),
-            }
+            let (_, made) = only(slots[target].iter().filter(|slot| slot.0 == attribute))?;
+            pairs.extend(Self::unify(tested, *made, &mut terms)?);
         }
-        self.import(judge, &mut outer, &mut terms);
-        let in_scope = |tested: Term| tested.variable().map_or(tested, |variable| terms[&variable]);
-        let unequal = pairs.into_iter().map(|(tested, made)| (in_scope(tested), made)).filter(|(a, b)| a != b);
-        outer.extend(unequal.map(|(tested, made)| equation(tested, made.into())));
-        if outer.is_empty() {
-            return None;
-        }
-        conditions.extend(outer);
+        conditions.extend(self.restate(judge, outer, terms, pairs)?);
         let verdict =
             if stance == Stance::Best { ConditionKind::Any(vec![conditions]) } else { ConditionKind::Not(conditions) };
         Some(Condition::new(verdict, Span::NOWHERE))
@@ -105,18 +116,19 @@ impl Scope {
 /// A step's rule, as far as its matches can differ.
 pub(super) struct Suggester<'a> {
     pub rule: &'a Rule,
+    /// What stands for the operator that was chosen.
+    pub operator: Option<Variable>,
     pub shared: &'a Key,
     /// The outer conditions with a variable that is not shared.
     pub open: Vec<Condition>,
 }
 
 impl Suggester<'_> {
-    /// Empty unless it suggests one operator.
     fn slots(&self) -> Vec<(Term, Term)> {
-        let slots = only(self.rule.actions.iter().filter_map(|action| match &action.kind {
-            ActionKind::Create { mount: Some((_, Symbol::SUGGESTED)), slots, .. } => Some(slots),
+        let slots = self.rule.actions.iter().find_map(|action| match &action.kind {
+            ActionKind::Create { variable, slots, .. } if Some(*variable) == self.operator => Some(slots),
             _ => None,
-        }));
+        });
         slots.into_iter().flatten().filter_map(|(attribute, value)| attribute.as_term().zip(value.as_term())).collect()
     }
 }
@@ -131,8 +143,8 @@ struct Tests {
 }
 
 impl Tests {
-    /// `None` if it acts in other subgoals, or needs a local fact.
-    fn of(judge: &Rule, targets: &[&Target], setting: Setting) -> Option<Self> {
+    /// `None` if it needs a local fact.
+    fn of(judge: &Rule, targets: &[&Target]) -> Option<Self> {
         let (mut tests, state) = (Self::default(), judge.level.filter(|&level| level != Term::TOP)?);
         let mut operators = Vec::new();
         for (place, target) in targets.iter().enumerate() {
@@ -147,23 +159,17 @@ impl Tests {
             }
         }
         let place_of = |term: Term| operators.iter().find(|operator| operator.0 == term).map(|operator| operator.1);
-        let above = judge.elements().find(|terms| terms[1] == Symbol::DOING.into()).map(|[.., above]| above);
+        let above = operator_above(judge);
         let is_about_above = |condition: &Condition| above.is_some_and(|above| mentions(condition, above));
         let name_is_all = judge.conditions.iter().filter(|condition| is_about_above(condition)).count() <= 2
             && judge.elements().any(|[object, attribute, _]| Some(object) == above && attribute == Symbol::NAME.into());
         for condition in &judge.conditions {
             match condition.as_element().map(|terms| (terms, terms[1].symbol())) {
-                Some((_, Some(Symbol::GOAL))) => {}
+                Some((_, Some(Symbol::GOAL | Symbol::WITHIN))) => {}
                 Some(([.., parent], Some(Symbol::PARENT))) => tests.parent = parent.variable(),
-                Some(([.., impasse], Some(Symbol::WITHIN))) => (impasse == setting.impasse?.into()).then_some(())?,
                 Some(([.., value], Some(Symbol::SUGGESTED))) if place_of(value).is_some() => {}
                 Some(([object, attribute, value], _)) if let Some(place) = place_of(object) => {
                     tests.wanted.push((place, attribute, value));
-                }
-                Some(([object, _, Term::Constant(name)], Some(Symbol::NAME)))
-                    if Some(object) == above && Some(name) != setting.operator =>
-                {
-                    return None;
                 }
                 _ if operators.iter().map(|operator| operator.0).chain([state]).any(|own| mentions(condition, own)) => {
                     return None;
@@ -177,14 +183,14 @@ impl Tests {
     }
 }
 
-pub(super) fn compares(rule: &Rule) -> bool {
-    rule.actions.iter().any(|action| matches!(action.kind, ActionKind::Prefer { stance: Stance::Better, .. }))
+pub(super) fn compares(action: &Action) -> bool {
+    matches!(action.kind, ActionKind::Prefer { stance: Stance::Better, .. })
 }
 
 pub(super) fn is_plumbing(attribute: Term) -> bool {
     matches!(attribute.symbol(), Some(Symbol::GOAL | Symbol::PARENT | Symbol::WITHIN))
 }
 
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+pub(super) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
 }

@@ -181,7 +181,7 @@ impl Draft<'_> {
                 None => self.identities.in_chunk(*step, variable),
             });
             condition.forget_spans();
-            let is_new = |condition: &Condition| shapes.insert(self.shape(condition));
+            let is_new = |condition: &Condition| !denies_nothing(condition) && shapes.insert(self.shape(condition));
             self.rule.conditions.extend(self.without_local_objects(condition)?.filter(is_new));
         }
         Ok(())
@@ -294,6 +294,13 @@ impl Draft<'_> {
         }
         self.rule.conditions = merged;
     }
+}
+
+/// Whether a negation held because of constants alone.
+fn denies_nothing(condition: &Condition) -> bool {
+    let ConditionKind::Not(denied) = &condition.kind else { return false };
+    let is_false = |test: &Condition| matches!(test.kind, ConditionKind::Let(Term::Constant(one), Expr::Term(Term::Constant(other))) if one != other);
+    denied.iter().all(is_trivial) || denied.iter().any(is_false)
 }
 
 /// Whether a test held because of constants alone, and so always will.

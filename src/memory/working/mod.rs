@@ -226,6 +226,12 @@ impl WorkingMemory {
         self.place(value).map(|place| self.objects[place].level)
     }
 
+    /// Whether it is an object of this subgoal, of a deeper one, or one that has gone.
+    #[inline]
+    pub fn is_local(&self, value: Value, subgoal: Level) -> bool {
+        value != Value::UNBOUND && value.as_object().is_some() && self.level(value).is_none_or(|level| level >= subgoal)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = Place> {
         self.objects.places().filter(|(_, object)| object.alive).map(|(place, _)| place)
     }
