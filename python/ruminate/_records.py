@@ -25,7 +25,8 @@ class Fact(dict[str, Any]):
     def _key(self, name: object) -> Any:
         if not isinstance(name, str) or super().__contains__(name):
             return name
-        return next((key for key in self if _loosely(key) == _loosely(name)), name)
+        wanted = _loosely(name)
+        return next((key for key in self if _loosely(key) == wanted), name)
 
     def __missing__(self, name: str) -> Any:
         if name in self:

@@ -41,7 +41,11 @@ fn obey(agent: &mut Agent, Command { line, wants_reply }: &Command) -> Result<()
         Errand::Refuse(reason) => {
             return Err(Diagnostic::error(format!("`(cmd {line})` is not supported")).help(reason));
         }
-        Errand::Stop => agent.cycle.as_soar().into_iter().for_each(|cycle| cycle.stop_after_cycle()),
+        Errand::Stop => {
+            if let Some(cycle) = agent.cycle.as_soar() {
+                cycle.stop_after_cycle();
+            }
+        }
         Errand::Excise(is_meant) => {
             let book = agent.kernel.rules();
             for rule in book.ids().filter(|&id| is_meant(&book[id].source)).collect::<Vec<_>>() {
@@ -51,7 +55,9 @@ fn obey(agent: &mut Agent, Command { line, wants_reply }: &Command) -> Result<()
         Errand::Load => load(agent, line)?,
         Errand::Seed => {
             load(agent, line)?;
-            agent.kernel.settings().seed.into_iter().for_each(|seed| agent.kernel.seed(seed));
+            if let Some(seed) = agent.kernel.settings().seed {
+                agent.kernel.seed(seed);
+            }
         }
     }
     Ok(())

@@ -129,7 +129,9 @@ impl Agent {
         if let Some(chunker) = self.cycle.chunker() {
             chunker.mark(&mut marks);
         }
-        self.cycle.as_soar().into_iter().for_each(|cycle| cycle.links.mark(&mut marks));
+        if let Some(cycle) = self.cycle.as_soar() {
+            cycle.links.mark(&mut marks);
+        }
         self.history.mark(&mut marks);
         self.declarers.iter().for_each(|declarer| declarer.mark(&mut marks));
         self.kernel.environment_mut().symbols.sweep(marks);

@@ -65,12 +65,12 @@ fn stretch(number: f64, scale: i16) -> i64 {
 /// The test for the first attribute that is bounded on both sides by numbers, in one column or in several.
 fn interval(alpha: &AlphaMemory) -> Option<(Probe, Value)> {
     alpha.columns.chunk_by(|one, other| one.attribute == other.attribute).find_map(|columns| {
-        let bound = |relations: [Relation; 4]| {
+        let bound = |relations: [Relation; 2]| {
             let mut comparisons = columns.iter().flat_map(|column| &column.comparisons);
-            comparisons.find(|(relation, _)| relations.contains(relation))?.1.as_float()
+            comparisons.find(|(relation, _)| relations.contains(&relation.within_types()))?.1.as_float()
         };
-        let low = bound([Relation::Greater, Relation::GreaterOrEqual, Relation::After, Relation::NotBefore])?;
-        let high = bound([Relation::Less, Relation::LessOrEqual, Relation::Before, Relation::NotAfter])?;
+        let low = bound([Relation::Greater, Relation::GreaterOrEqual])?;
+        let high = bound([Relation::Less, Relation::LessOrEqual])?;
         let scale = (high - low).log2().ceil().clamp(-60.0, 60.0) as i16;
         let fits = stretch(high, scale).saturating_sub(stretch(low, scale)) <= 1;
         let probe = Probe { attribute: columns[0].attribute, scale: Some(scale) };

@@ -131,11 +131,10 @@ impl Relation {
         }
     }
 
-    /// Whether it holds of two integers.
+    /// The orders of two values in which it holds: a bit each for greater, equal and less.
     #[inline(always)]
-    pub fn orders(self, left: i64, right: i64) -> bool {
-        // A bit each for greater, equal and less, which spares a branch that is hard to predict.
-        let accepted: u8 = match self {
+    pub fn accepted(self) -> u8 {
+        match self {
             Self::Less | Self::Before => 0b001,
             Self::Equal => 0b010,
             Self::LessOrEqual | Self::NotAfter => 0b011,
@@ -143,8 +142,14 @@ impl Relation {
             Self::NotEqual => 0b101,
             Self::GreaterOrEqual | Self::NotBefore => 0b110,
             Self::SameType => 0b111,
-        };
-        accepted >> (u8::from(left >= right) + u8::from(left > right)) & 1 == 1
+        }
+    }
+
+    /// Whether it holds of two integers.
+    #[inline(always)]
+    pub fn orders(self, left: i64, right: i64) -> bool {
+        // A shift spares a branch that is hard to predict.
+        self.accepted() >> (u8::from(left >= right) + u8::from(left > right)) & 1 == 1
     }
 
     #[inline(never)]

@@ -75,7 +75,7 @@ impl<'a> CommandWords<'a> {
     }
 
     /// A switch that is supported only while it is off.
-    pub fn off(&mut self, name: &str, reason: &str) -> Result<(), Mistake> {
+    fn off(&mut self, name: &str, reason: &str) -> Result<(), Mistake> {
         let mut on = false;
         self.switch(&mut on)?;
         if on { Err(unsupported::refuse(name, self.span, reason)) } else { Ok(()) }

@@ -119,14 +119,13 @@ impl MemoryFile {
 
         std::mem::swap(&mut agent.kernel.environment_mut().symbols, symbols);
         agent.kernel.replace_episodes(merged.memory);
-        let changed: rustc_hash::FxHashSet<_> = remembered.frames.iter().map(|frame| frame.name).collect();
         agent.kernel.set_now(seconds.max(agent.now()));
         // A concept is stored whole, so one that the program declares too keeps only the slots that the file has.
-        for &(concept, _) in remembered.pasts.iter().filter(|(_, past)| past.is_of_concept()) {
-            if changed.contains(&concept) {
-                let concepts = agent.kernel.concepts();
-                concepts.frames.replace_slots(concept, &[], concepts.memory);
-            }
+        let stored = remembered.pasts.iter().filter(|(_, past)| past.is_of_concept());
+        let stored: rustc_hash::FxHashSet<_> = stored.map(|&(concept, _)| concept).collect();
+        for frame in remembered.frames.iter().filter(|frame| stored.contains(&frame.name)) {
+            let concepts = agent.kernel.concepts();
+            concepts.frames.replace_slots(frame.name, &[], concepts.memory);
         }
         agent.declare(Declarations { frames: remembered.frames, ..Declarations::default() });
         remembered.pasts.iter().for_each(|(frame, past)| agent.kernel.set_past(*frame, past));

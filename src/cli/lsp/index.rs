@@ -154,7 +154,7 @@ impl<'a> Index<'a> {
                     found.retain(|&entry| self.holder(entry) == self.holder(target));
                 }
             }
-            Namespace::Number | Namespace::Keyword | Namespace::Comment | Namespace::File => found.clear(),
+            other if !is_shared(other) => found.clear(),
             _ => {}
         }
         found

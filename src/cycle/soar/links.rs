@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::states::architectural;
 use crate::kernel::Kernel;
 use crate::memory::working::{Attribute, ElementId, Place, SupportKind, Tag};
 use crate::value::{Marks, ObjectId, Symbol, Value};
@@ -40,12 +41,9 @@ pub(crate) struct HostLinks {
     pub patience: Option<u32>,
 }
 
-/// `input-link` or `output-link`. The architecture's own is the oldest.
+/// `input-link` or `output-link`.
 pub(crate) fn link_named(kernel: &Kernel, name: &str) -> Option<Place> {
-    let memory = kernel.memory();
-    ["io", name].into_iter().try_fold(kernel.state(0), |object, name| {
-        memory.place(memory[memory.slot(object, Attribute::of(kernel.symbols().find(name)?)).last()?].value)
-    })
+    architectural(architectural(kernel.state(0), "io", kernel)?, name, kernel)
 }
 
 fn given(kernel: &Kernel, object: Place, attribute: Symbol) -> Vec<ElementId> {

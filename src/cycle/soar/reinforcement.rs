@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::decider;
+use super::{decider, states};
 use crate::kernel::Kernel;
 use crate::learn::reward::{self, Sequel};
 use crate::memory::weights::{Credit, WeightKey};
@@ -19,8 +19,7 @@ fn reward_at(kernel: &Kernel, level: Level) -> f64 {
         let slot = kernel.symbols().find(name).map(|attribute| memory.slot(object, Attribute::of(attribute)));
         slot.into_iter().flatten().map(|element| &memory[element])
     };
-    // A rule may give the state another `^reward-link`, but its own is the oldest.
-    let link = values(kernel.state(level), "reward-link").last().and_then(|link| memory.place(link.value));
+    let link = states::architectural(kernel.state(level), "reward-link", kernel);
     let rewards = link.into_iter().flat_map(|link| values(link, "reward")).filter_map(|it| memory.place(it.value));
     let mut amounts: Vec<_> = rewards.flat_map(|it| values(it, "value")).filter_map(|it| it.value.as_float()).collect();
     amounts.sort_unstable_by(f64::total_cmp);

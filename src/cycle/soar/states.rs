@@ -155,3 +155,9 @@ pub(super) fn hold_attributes(kernel: &mut Kernel) {
         }
     }
 }
+
+/// The object that the architecture hung from this one. Any that rules have put beside it are newer.
+pub(super) fn architectural(object: Place, attribute: &str, kernel: &Kernel) -> Option<Place> {
+    let (memory, attribute) = (kernel.memory(), Attribute::of(kernel.symbols().find(attribute)?));
+    memory.place(memory[memory.slot(object, attribute).last()?].value)
+}

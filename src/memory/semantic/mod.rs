@@ -141,7 +141,9 @@ impl SemanticMemory {
         let Contents { frames, indexes, times, .. } = Arc::make_mut(&mut self.contents);
         let Some(entry) = frames.swap_remove(&name) else { return false };
         indexes.remove(&entry);
-        indexes.ranking.iter_mut().for_each(|ranking| ranking.remove(name, &entry.past));
+        if let Some(ranking) = &mut indexes.ranking {
+            ranking.remove(name, &entry.past);
+        }
         *times -= entry.past.times();
         let elements = memory.elements_of(entry.mirror).chain(memory.mounts(entry.mirror));
         for element in elements.filter(|&it| memory[it].support == SupportKind::Lasting).collect::<Vec<_>>() {
@@ -277,9 +279,13 @@ impl SemanticMemory {
         let Contents { frames, times, indexes, .. } = Arc::make_mut(&mut self.contents);
         if let Some(Entry { past, .. }) = frames.get_mut(&name) {
             *times -= past.times();
-            indexes.ranking.iter_mut().for_each(|ranking| ranking.remove(name, past));
+            if let Some(ranking) = &mut indexes.ranking {
+                ranking.remove(name, past);
+            }
             change(past);
-            indexes.ranking.iter_mut().for_each(|ranking| ranking.add(name, past));
+            if let Some(ranking) = &mut indexes.ranking {
+                ranking.add(name, past);
+            }
             *times += past.times();
         }
     }

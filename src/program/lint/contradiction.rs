@@ -75,32 +75,20 @@ fn clashing_comparisons(rule: &Rule, symbols: &Symbols) -> Option<[Span; 2]> {
 fn never_holds(comparison: &TermComparison, symbols: &Symbols) -> bool {
     match (comparison.left, comparison.right) {
         (Term::Constant(left), Term::Constant(right)) => comparison.relation.holds(left, right, symbols) == Some(false),
-        (left, right) => left == right && allowed(comparison.relation) & EQUAL == 0,
+        (left, right) => left == right && comparison.relation.accepted() & EQUAL == 0,
     }
 }
 
+// The bits of `Relation::accepted`.
 const BELOW: u8 = 1;
 const EQUAL: u8 = 2;
 const ABOVE: u8 = 4;
-
-/// Where a relation lets its left side lie.
-fn allowed(relation: Relation) -> u8 {
-    match relation {
-        Relation::Equal => EQUAL,
-        Relation::NotEqual => BELOW | ABOVE,
-        Relation::Less | Relation::Before => BELOW,
-        Relation::LessOrEqual | Relation::NotAfter => BELOW | EQUAL,
-        Relation::Greater | Relation::After => ABOVE,
-        Relation::GreaterOrEqual | Relation::NotBefore => ABOVE | EQUAL,
-        Relation::SameType => BELOW | EQUAL | ABOVE,
-    }
-}
 
 fn clash(first: &TermComparison, second: &TermComparison, symbols: &Symbols) -> bool {
     if first.left != second.left || first.left.variable().is_none() {
         return false;
     }
-    let (one, other) = (allowed(first.relation), allowed(second.relation));
+    let (one, other) = (first.relation.accepted(), second.relation.accepted());
     match (first.right, second.right) {
         (left, right) if left == right => one & other == 0,
         (Term::Constant(left), Term::Constant(right)) => match left.compare(right, symbols) {

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::answer::Answer;
-use super::{StateLinks, architectural, elements, word_of};
+use super::{StateLinks, elements, word_of};
+use crate::cycle::soar::link_named;
 use crate::kernel::{Kernel, Stop};
 use crate::memory::episodic::{GraphCue, Likeliest, SNAPSHOT_ROOT, SnapshotQuery, Time};
 use crate::memory::semantic::{concept_of, reference, referent};
@@ -90,8 +91,7 @@ pub(super) fn record(last_output: &mut Tag, kernel: &mut Kernel) {
 }
 
 fn has_new_output(last: &mut Tag, kernel: &Kernel) -> bool {
-    let link = architectural(kernel.state(0), "io", kernel).and_then(|io| architectural(io, "output-link", kernel));
-    let memory = kernel.memory();
+    let (link, memory) = (link_named(kernel, "output-link"), kernel.memory());
     let newest = link.and_then(|link| elements(memory.id(link), memory).map(|element| memory[element].tag).max());
     newest.filter(|newest| newest > last).map(|newest| *last = newest).is_some()
 }

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 pub(super) use episodic::present_id;
 pub(super) use semantic::Pass;
 
+use super::states::architectural;
 use crate::kernel::{Kernel, Stop};
-use crate::memory::working::{Attribute, ElementId, Level, Place, Tag, WorkingMemory};
+use crate::memory::working::{ElementId, Level, Place, Tag, WorkingMemory};
 use crate::program::RecordingPhase;
 use crate::value::{ObjectId, Symbols, Value};
 
@@ -59,12 +60,6 @@ impl Seen {
         let now = Self { count: elements.len(), newest };
         std::mem::replace(self, now) != now
     }
-}
-
-/// The object that the architecture hung from this one. Any that rules have put beside it are newer.
-fn architectural(object: Place, attribute: &str, kernel: &Kernel) -> Option<Place> {
-    let (memory, attribute) = (kernel.memory(), Attribute::of(kernel.symbols().find(attribute)?));
-    memory.place(memory[memory.slot(object, attribute).last()?].value)
 }
 
 /// The visible elements of a value, if it is an object.
