@@ -145,8 +145,8 @@ impl Painter<'_> {
 
     /// `a < b` is `b > a`, however it is written.
     fn comparison(&mut self, left: &Expr, relation: Relation, right: &Expr, around: u64) -> u64 {
-        let one_way = |painter: &mut Self, left, relation, right| {
-            let digest = mix(mix(mix(around, hash(relation)), painter.expr(left)), painter.expr(right));
+        let one_way = |painter: &mut Self, left, relation: Relation, right| {
+            let digest = mix(mix(mix(around, hash(relation.within_types())), painter.expr(left)), painter.expr(right));
             painter.close(digest)
         };
         one_way(self, left, relation, right).wrapping_add(one_way(self, right, relation.flipped(), left))

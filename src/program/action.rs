@@ -26,6 +26,7 @@ pub(crate) struct Action {
 /// Attribute and value. An attribute with several values appears once for each.
 pub(crate) type Slots = Vec<(Expr, Expr)>;
 
+/// A new kind goes last, since the places of these count in the names of learned rules.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ActionKind {
@@ -72,16 +73,10 @@ pub(crate) enum ActionKind {
         parent: Option<Expr>,
         slots: Slots,
     },
-    /// A `recall` has an answer: the state and the kind of the fact that it leaves.
-    Request {
-        request: Box<Request<Expr>>,
-        answer: Option<(Term, Symbol)>,
-    },
     Outcome {
         value: Expr,
         note: Option<Expr>,
     },
-    Reward(Expr),
     /// A line of output.
     Print(Expr),
     /// Output that ends no line.
@@ -95,8 +90,6 @@ pub(crate) enum ActionKind {
         template: Arc<Rule>,
         captures: Vec<(Variable, Variable)>,
     },
-    /// What follows `takes` in the rule's heading. It is the first action, and is evaluated before those of its wave.
-    Takes(Expr),
     /// Stops the run at the end of this phase; it can go on.
     Interrupt,
     /// Soar's `force-learn` and `dont-learn`.
@@ -104,6 +97,14 @@ pub(crate) enum ActionKind {
         goal: Term,
         allowed: bool,
     },
+    /// A `recall` has an answer: the state and the kind of the fact that it leaves.
+    Request {
+        request: Box<Request<Expr>>,
+        answer: Option<(Term, Symbol)>,
+    },
+    Reward(Expr),
+    /// What follows `takes` in the rule's heading. It is the first action, and is evaluated before those of its wave.
+    Takes(Expr),
     /// Binds the fewest decisions, from this operator on and at most so many, after which the conditions hold.
     Imagine {
         result: Variable,
