@@ -1,7 +1,7 @@
 -- What format 2 adds to format 1.
 
 -- Which file declares each frame and episode, so that deleting a declaration can delete it here too.
-CREATE TABLE IF NOT EXISTS declarations (
+CREATE TABLE declarations (
   file    TEXT NOT NULL,  -- its path from the memory file's folder
   kind    TEXT NOT NULL,  -- 'frame' or 'episode'
   name    TEXT NOT NULL,  -- a frame's is spelled as in a rule file

@@ -37,7 +37,6 @@ pub(crate) struct Chunker {
     traces: Vec<Trace>,
     pub budget: Budget,
     /// For each digest, how many chunks the user has been told are out of date.
-    #[serde(default)]
     told: BTreeMap<u32, usize>,
     /// Empty between two steps.
     #[serde(skip)]

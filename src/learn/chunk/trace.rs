@@ -41,7 +41,6 @@ pub(super) struct Trace {
     /// What it has done on the side, and its lasting results.
     pub deeds: Vec<Deed>,
     /// The time that the steps with such deeds have taken. A chunk saves the rest.
-    #[serde(default)]
     pub seconds: f64,
     /// Whether it has used a frame. A chunk would date the use at its own end, so no more of its time may pass.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
