@@ -11,7 +11,7 @@ use super::episodes::{Finding, Lesson, Silence, findings, is_contradicted, is_fr
 use super::fingerprint::fingerprint;
 use crate::arena::Handle;
 use crate::history::{History, LearnedFrom, LearningLog};
-use crate::kernel::{EventKind, Impasse, Kernel, KnownRule, Provenance};
+use crate::kernel::{EventKind, Impasse, Kernel, Provenance};
 use crate::matcher::RuleId;
 use crate::memory::working::{Level, Moment};
 use crate::program::{Episode, Rule, Span, SubgoalLearning};
@@ -113,20 +113,6 @@ impl Learner {
             rule.name = free_name(kernel, &rule, digest, Provenance::Loaded);
             kernel.add_rule(rule, Provenance::Loaded)
         })
-    }
-
-    /// Sets aside the chunks that release 0.1 saved in an agent.
-    pub fn set_old_chunks_aside(&mut self, kernel: &mut Kernel) {
-        let book = kernel.rules();
-        let is_old = |&id: &RuleId| book[id].source.is_chunk_without_digest(|origin| book.named(origin).is_some());
-        for old in book.ids().filter(is_old).collect::<Vec<_>>() {
-            let KnownRule { source, provenance, .. } = kernel.rules()[old].clone();
-            kernel.remove_rule(old);
-            let id = kernel.add_rule(Rule { chunk: Some(Box::default()), ..Rule::clone(&source) }, provenance);
-            if self.learned.contains(&old) {
-                self.learned.push(id);
-            }
-        }
     }
 
     /// Fingerprints the rules that the kernel has gained, so that no clone need do it again.

@@ -27,6 +27,7 @@ mod pitcher;
 mod profile;
 mod questions;
 mod recall;
+mod release;
 mod repl;
 mod rewards;
 mod rows;

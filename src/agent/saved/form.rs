@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{SaveFault, file};
 use crate::agent::functions::{HostFunctions, supplied};
 use crate::agent::{Agent, language};
-use crate::cycle::CycleForm;
+use crate::cycle::{Cycle, CycleForm};
 use crate::kernel::Kernel;
 use crate::kernel::saved::KernelForm;
 use crate::learn::Learner;
@@ -74,8 +74,8 @@ pub(super) fn restore(text: &str, functions: &HostFunctions) -> Result<Agent, Sa
     let restored = kernel.restore(form.state, |learner, cycle, restorer| Ok((learner, cycle.restore(restorer)?)));
     let (learner, cycle) = restored.map_err(SaveFault::Inconsistent)?;
     let mut agent = Agent::new(kernel, cycle, learner);
-    if language == Language::Rules {
-        agent.change_rules(|kernel, learner| learner.set_old_chunks_aside(kernel));
+    if let Cycle::Rules(cycle) = &mut agent.cycle {
+        cycle.set_old_chunks_aside(&mut agent.kernel, &mut agent.learner);
     }
     Ok(agent)
 }

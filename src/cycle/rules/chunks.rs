@@ -32,7 +32,7 @@ impl RulesCycle {
         if !kernel.rules().has_chunks || !learner.uses_chunks() || self.chunker.budget.is_overdrawn() {
             return None;
         }
-        if impasse != Impasse::Unfinished && has_weights(kernel, kernel.bottom()) {
+        if !self.head_starts.is_empty() || impasse != Impasse::Unfinished && has_weights(kernel, kernel.bottom()) {
             return None;
         }
         let ranks = self.tie_breaker_ranks(kernel, kernel.bottom(), impasse);

@@ -79,6 +79,7 @@ impl RulesCycle {
         self.close_subgoals_below(kernel, history, level, Closure::Dropped);
         self.goal(level).selected = None;
         self.goal(level).is_idle = false;
+        self.head_starts.retain(|start| start.level < level);
         kernel.deselect(level);
         if std::mem::take(&mut self.goal(level).stage) != Stage::Clear {
             for role in [Symbol::CANDIDATE, Symbol::IS_STUCK] {
@@ -276,6 +277,7 @@ impl RulesCycle {
     pub(super) fn pop_goal(&mut self, kernel: &mut Kernel) {
         kernel.pop_goal();
         self.goals.pop();
+        self.head_starts.retain(|start| start.level <= kernel.bottom());
         self.stirred.note(kernel.bottom());
     }
 

@@ -10,6 +10,7 @@ mod execute;
 mod imagine;
 mod impasse;
 mod inspect;
+mod migration;
 mod offer;
 mod questions;
 mod results;
@@ -63,11 +64,13 @@ pub(crate) struct RulesCycle {
     has_met_subgoal: bool,
     chunker: Chunker,
     stirred: Stirred,
+    head_starts: Vec<migration::HeadStart>,
 }
 
 clone_in_place!(
     RulesCycle: goals, wave, executor, holding, imagining, reality, ended, recently_retracted, newcomers,
-    pending_output, surpluses, is_settled, changes, rules_seen, last_operator, has_met_subgoal, chunker, stirred
+    pending_output, surpluses, is_settled, changes, rules_seen, last_operator, has_met_subgoal, chunker, stirred,
+    head_starts
 );
 
 /// The highest levels at which anything has happened since they were last looked at, so that a cycle deep in the goal
@@ -247,6 +250,7 @@ impl RulesCycle {
             has_met_subgoal: false,
             chunker: Chunker::default(),
             stirred: Stirred::default(),
+            head_starts: Vec::new(),
         }
     }
 

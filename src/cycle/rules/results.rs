@@ -12,7 +12,7 @@ use crate::learn::chunk::Closure;
 use crate::learn::reward;
 use crate::matcher::{InstantiationId, search};
 use crate::memory::working::{ElementId, Level};
-use crate::support::{Claim, Justification};
+use crate::support::{BacktraceId, Claim, Justification};
 use crate::value::{Symbol, Value};
 
 impl RulesCycle {
@@ -45,10 +45,8 @@ impl RulesCycle {
                 history,
                 kernel,
             );
-            for (id, Justification { elements, groups }) in held {
-                if kernel.justify(id, subgoal - 1, &elements, &groups) && holds_above(kernel, id, subgoal - 1) {
-                    self.note_held_result(kernel, subgoal - 1, id);
-                }
+            for (id, justification) in &held {
+                self.hand_over(kernel, *id, subgoal - 1, justification);
             }
             self.sync(kernel);
             reward::update(kernel, subgoal, None);
@@ -56,18 +54,31 @@ impl RulesCycle {
             self.pop_goal(kernel);
         }
     }
+
+    /// Has a justification of this level hold an instantiation's results.
+    pub(super) fn hand_over(&mut self, kernel: &mut Kernel, id: InstantiationId, level: Level, to: &Justification) {
+        if kernel.justify(id, level, &to.elements, &to.groups) && holds_above(kernel, id, level) {
+            self.note_held_result(kernel, level, id);
+        }
+    }
 }
 
-/// The outer facts that led to a held result. What the subgoal did not find among its own facts is left out.
+/// The outer facts that led to a held result, with its impasse.
 fn justification(kernel: &mut Kernel, id: InstantiationId, subgoal: Level) -> Justification {
-    let (nodes, memory) = (&kernel.tms().nodes, kernel.memory());
-    let backtrace = kernel.backtrace(kernel.tms().instantiations[id].node, subgoal);
-    let present = backtrace.distinct_grounds(nodes).into_iter().filter(|it| memory.still_has(it.element, it.tag));
-    let mut grounds: Vec<ElementId> = present.map(|premise| premise.element).collect();
+    let mut justification = outer_premises(kernel, kernel.tms().instantiations[id].node, subgoal);
     let impasse = kernel.slot(subgoal - 1, role_of(kernel.goal(subgoal).impasse));
-    if !impasse.iter().any(|mark| grounds.contains(mark)) {
-        grounds.extend(impasse.first());
+    if !impasse.iter().any(|mark| justification.elements.contains(mark)) {
+        justification.elements.extend(impasse.first());
     }
+    justification
+}
+
+/// The outer facts that led to a firing. What the subgoal did not find among its own facts is left out.
+pub(super) fn outer_premises(kernel: &mut Kernel, node: BacktraceId, subgoal: Level) -> Justification {
+    let (nodes, memory) = (&kernel.tms().nodes, kernel.memory());
+    let backtrace = kernel.backtrace(node, subgoal);
+    let present = backtrace.distinct_grounds(nodes).into_iter().filter(|it| memory.still_has(it.element, it.tag));
+    let grounds: Vec<ElementId> = present.map(|premise| premise.element).collect();
     let mut groups = backtrace.outer_conditions(nodes);
     let (unbound, (memory, mut context)) = (vec![Value::UNBOUND; groups.variables.len()], kernel.context());
     groups.conditions.retain(|group| {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::choice::{Judgement, Selection};
 use super::decider::Standing;
 use super::impasse::Stage;
+use super::migration::{Additions, HeadStart};
 use super::settle::PendingOutput;
 use super::{GoalState, RulesCycle};
 use crate::cycle::saved::VerdictForm;
@@ -34,6 +35,8 @@ pub(crate) struct RulesForm {
     pending_output: Vec<PendingOutputForm>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     surpluses: Vec<crate::kernel::Surplus>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    head_starts: Vec<HeadStart>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +49,9 @@ struct GoalForm {
     has_matched: bool,
     /// The firings that hold results above it.
     results: Vec<usize>,
+    /// Only in format 1.
+    #[serde(default, skip_serializing)]
+    additions: Additions,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +100,7 @@ impl RulesForm {
             chunker: cycle.chunker.clone(),
             is_settled: cycle.is_settled,
             surpluses: cycle.surpluses.clone(),
+            head_starts: cycle.head_starts.clone(),
             ended: saver.firings(&cycle.ended),
             unproven: kernel.memory().live_tags(&kernel.tms().unproven),
             recently_retracted: cycle.recently_retracted.clone(),
@@ -110,6 +117,8 @@ impl RulesForm {
             restorer.expect_returns();
         }
         let has_matched: Vec<bool> = self.goals.iter().map(|goal| goal.has_matched).collect();
+        let mut head_starts = self.head_starts;
+        head_starts.extend((0..).zip(&self.goals).flat_map(|(level, goal)| HeadStart::all(level, &goal.additions)));
         let mut cycle = RulesCycle {
             goals: (0..).zip(self.goals).map(|(level, form)| form.restore(level, restorer)).collect::<Restored<_>>()?,
             ended: restorer.firings(&self.ended)?,
@@ -123,6 +132,7 @@ impl RulesForm {
             last_operator: self.last_operator,
             has_met_subgoal: self.has_met_subgoal,
             chunker: self.chunker,
+            head_starts,
             ..RulesCycle::new()
         };
         let kernel = restorer.kernel();
@@ -177,6 +187,7 @@ impl GoalForm {
             is_reviewed: saver.is_current(level, *reviewed),
             has_matched: *has_matched,
             results: held.map(|&(firing, _)| saver.firing(firing)).collect(),
+            additions: Additions::new(),
         }
     }
 

@@ -42,7 +42,7 @@ fn a_declaration_is_one_use_however_often_it_is_loaded() {
 #[test]
 fn a_file_of_format_1_is_untouched_until_a_save_and_its_frames_can_be_recalled() {
     let home = Home::new();
-    home.sql(include_str!("../../fixtures/memory-format-1.sql"));
+    home.sql(include_str!("../../fixtures/release-0.1/pitcher-memory.sql"));
     let before = home.files();
     let (agent, memory) = home.open(PITCHER).unwrap();
     assert_eq!((agent.now(), &agent.frames()[0].uses[..]), (0.0, &[(0.0, 1)][..]));

@@ -194,7 +194,7 @@ fn schema(path: &Path) -> Vec<String> {
 #[test]
 fn format_1_is_read_whole_and_becomes_format_2() {
     let (old, new) = (Home::new(), Home::new());
-    old.sql(include_str!("../../fixtures/memory-format-1.sql"));
+    old.sql(include_str!("../../fixtures/release-0.1/pitcher-memory.sql"));
     let agent = old.run(PITCHER);
     assert_eq!((agent.counts().impasses, agent.episodes().len()), (0, 2));
     assert_eq!(frames(&agent), ["frame Parra { strength: strong, hand: both, club: { city: Phoenix } }"]);

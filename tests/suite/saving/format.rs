@@ -19,14 +19,14 @@ fn edited(saved: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
 #[test]
 fn files_of_format_1_still_open() {
     for language in ["rules", "soar"] {
-        let agent = Agent::restore(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        let agent = Agent::restore(in_repository(format!("tests/fixtures/release-0.1/saved-{language}.json"))).unwrap();
         insta::assert_snapshot!(format!("format_1_{language}"), ending(agent));
     }
 }
 
 #[test]
 fn a_release_that_signs_matches_otherwise_goes_on_the_same() {
-    let saved = std::fs::read(in_repository("tests/fixtures/saved-format-1-rules.json")).unwrap();
+    let saved = std::fs::read(in_repository("tests/fixtures/release-0.1/saved-rules.json")).unwrap();
     let resigned = edited(&saved, |agent| {
         let flip = |signature: &mut Value| *signature = (!signature.as_u64().unwrap()).into();
         let state = &mut agent["state"];
@@ -54,7 +54,7 @@ fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
 fn a_reference_to_nothing_is_an_error_even_with_a_right_checksum() {
     let mut dice = Dice::new(1);
     for language in ["rules", "soar"] {
-        let saved = std::fs::read(in_repository(format!("tests/fixtures/saved-format-1-{language}.json"))).unwrap();
+        let saved = std::fs::read(in_repository(format!("tests/fixtures/release-0.1/saved-{language}.json"))).unwrap();
         let is_refused = |_: &u32| {
             let bytes = edited(&saved, |agent| {
                 let mut found = Vec::new();

@@ -58,6 +58,9 @@ impl RulesCycle {
             kernel.finish(&mut self.wave);
             return Err(stop);
         }
+        if !self.head_starts.is_empty() {
+            self.use_head_starts(kernel);
+        }
         self.commit_wave(kernel, learner, history);
         Ok(())
     }
