@@ -47,7 +47,7 @@ model_paired() {
 model_fan() {
   sweep fan --runs 100
   ruminate fit "$rows" --per run --by person-fan,place-fan,target --mean rt --reference rules/human/fan.csv
-  for probes in targets=true foils=false; do
+  for probes in studied=true foils=false; do
     draw "fan-${probes%=*}" --where "target=${probes#*=}" --by person-fan,place-fan --mean rt \
       --reference rules/human/fan.csv --x-label "Sentences about the person" --y-label "Time to respond (s)"
   done

@@ -79,17 +79,7 @@ pub use store::{Bookmark, MemoryError, MemoryFault, MemoryFile};
 pub use text::{Disk, Encoding, ParseCache, SourceReader};
 pub use value::{Datum, Fact};
 
-/// The Rust samples of the manual. With one item for each page, a failure gives the page and its line.
+/// The Rust samples of the manual.
 #[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../docs/embedding.md")]
-    mod embedding {}
-    #[doc = include_str!("../docs/memory.md")]
-    mod memory {}
-    #[doc = include_str!("../docs/repl.md")]
-    mod repl {}
-    #[doc = include_str!("../docs/saving.md")]
-    mod saving {}
-    #[doc = include_str!("../docs/testing.md")]
-    mod testing {}
-}
+#[doc = include_str!("../docs/embedding.md")]
+mod manual {}

@@ -17,6 +17,7 @@ mod installed;
 mod language;
 mod learning;
 mod limits;
+mod links;
 mod matching;
 mod memory_file;
 mod mentions;

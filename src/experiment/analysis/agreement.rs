@@ -43,7 +43,7 @@ pub struct Comparison {
 }
 
 impl Summary {
-    /// Sets the estimates against the points of files in the format that `docs/experiments.md` gives.
+    /// Sets the estimates against the points of files in the format that `docs/formats.md` gives.
     ///
     /// # Errors
     /// If the rows were not grouped, a file cannot be used, or none of its points has an estimate.

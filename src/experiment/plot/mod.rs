@@ -67,7 +67,7 @@ impl Plot {
         Self { fit: Some(curve), ..self }
     }
 
-    /// Adds the points and curves of a file, in the format that `docs/experiments.md` gives.
+    /// Adds the points and curves of a file, in the format that `docs/formats.md` gives.
     pub fn reference(mut self, path: impl Into<PathBuf>) -> Self {
         self.references.push(path.into());
         self

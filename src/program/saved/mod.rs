@@ -1,4 +1,4 @@
-//! What serde needs to save an agent. `docs/saving.md` describes the file.
+//! What serde needs to save an agent. `docs/formats.md` describes the file.
 //!
 //! Plain data, such as a rule, derives `Serialize` and `Deserialize`. State that is made of handles has a *form*, a plain
 //! struct in a `saved` module beside it. The names in both are a promise to users: if one changes in the code, keep the
