@@ -25,7 +25,9 @@ impl Program {
     pub fn snapshot_with(&self, seed: u64, mut drive: impl FnMut(&mut Agent) -> Stop) -> String {
         let first = Observed::of(self.agent(seed), &mut drive);
         let mut sections = vec![section("output", &first.output), first.ending.clone()];
-        sections.extend((!first.weights.is_empty()).then(|| section("weights", &first.weights)));
+        if !first.weights.is_empty() {
+            sections.push(section("weights", &first.weights));
+        }
         sections.extend(first.changes_to_rules());
         if !first.learned.is_empty() {
             let mut agent = self.agent(seed);

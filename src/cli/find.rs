@@ -8,7 +8,9 @@ use super::words::plain_cause;
 pub(super) fn files(path: &Path, endings: &[&str], found: &mut Vec<PathBuf>) -> Result<(), String> {
     let unreadable = |error| format!("cannot read {}: {}", path.display(), plain_cause(&error));
     if !path.metadata().map_err(unreadable)?.is_dir() {
-        found.extend((!found.iter().any(|known| known == path)).then(|| path.to_owned()));
+        if !found.iter().any(|known| known == path) {
+            found.push(path.to_owned());
+        }
         return Ok(());
     }
     let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());

@@ -16,7 +16,7 @@ use super::source::{Piece, Progress, Source, shown};
 use crate::program::Diagnostic;
 use crate::text;
 
-type Outcome<T = ()> = Result<T, Diagnostic>;
+type Parsed<T = ()> = Result<T, Diagnostic>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Json {
@@ -26,7 +26,7 @@ pub(super) struct Json {
 }
 
 impl Json {
-    pub fn rows(&self, source: &mut Source, headings: &mut Headings, visit: &mut Visit<'_>) -> Outcome {
+    pub fn rows(&self, source: &mut Source, headings: &mut Headings, visit: &mut Visit<'_>) -> Parsed {
         let mut is_first = true;
         source.scan(|piece| self.rows_in(piece, &mut is_first, headings, visit))
     }
@@ -37,7 +37,7 @@ impl Json {
         is_first: &mut bool,
         headings: &mut Headings,
         visit: &mut Visit<'_>,
-    ) -> Outcome<Progress> {
+    ) -> Parsed<Progress> {
         let (body, mut reader) = (piece.body(), Reader { piece, headings, max_nesting: self.max_nesting });
         let mut values = serde_json::Deserializer::from_str(body).into_iter::<&RawValue>();
         while let Some(value) = values.next() {
@@ -79,7 +79,7 @@ struct Reader<'t, 'h> {
 }
 
 impl<'t> Reader<'t, '_> {
-    fn rows(&mut self, table: ColumnId, value: &'t str, visit: &mut Visit<'_>) -> Outcome {
+    fn rows(&mut self, table: ColumnId, value: &'t str, visit: &mut Visit<'_>) -> Parsed {
         let mut row = |place: &'t str| {
             let fields = match place.as_bytes() {
                 b"null" => return Ok(()),
@@ -95,7 +95,7 @@ impl<'t> Reader<'t, '_> {
     }
 
     /// The members of an object, or the items of a list by their places.
-    fn members(&mut self, above: ColumnId, container: &'t str, depth: usize) -> Outcome<Vec<Field<'t>>> {
+    fn members(&mut self, above: ColumnId, container: &'t str, depth: usize) -> Parsed<Vec<Field<'t>>> {
         if depth > self.max_nesting {
             let message = format!("this value passes the nesting limit of {}", self.max_nesting);
             return Err(self.piece.spot(&container[..1]).error(message, "flatten the data, or raise the limit"));
@@ -121,7 +121,7 @@ impl<'t> Reader<'t, '_> {
         Ok(fields)
     }
 
-    fn field(&mut self, column: ColumnId, place: &'t str, depth: usize) -> Outcome<Option<Field<'t>>> {
+    fn field(&mut self, column: ColumnId, place: &'t str, depth: usize) -> Parsed<Option<Field<'t>>> {
         let content = match place.as_bytes() {
             b"null" => return Ok(None),
             b"true" | b"false" => Content::Literal(place.into()),
@@ -133,7 +133,7 @@ impl<'t> Reader<'t, '_> {
     }
 }
 
-fn string<'t>(piece: &Piece, literal: &'t str) -> Outcome<Cow<'t, str>> {
+fn string<'t>(piece: &Piece, literal: &'t str) -> Parsed<Cow<'t, str>> {
     if !literal.contains('\\') {
         return Ok(Cow::Borrowed(literal.trim_matches('"')));
     }
@@ -143,7 +143,7 @@ fn string<'t>(piece: &Piece, literal: &'t str) -> Outcome<Cow<'t, str>> {
 }
 
 /// Visits the members of an object, or with an empty key the items of a list. Its syntax has been checked.
-fn for_each<'t>(container: &'t str, visit: impl FnMut(&'t str, &'t str) -> Outcome) -> Outcome {
+fn for_each<'t>(container: &'t str, visit: impl FnMut(&'t str, &'t str) -> Parsed) -> Parsed {
     let mut failure = None;
     let walked =
         serde_json::Deserializer::from_str(container).deserialize_any(Members { visit, failure: &mut failure });
@@ -156,14 +156,14 @@ struct Members<'f, F> {
     failure: &'f mut Option<Diagnostic>,
 }
 
-impl<'t, F: FnMut(&'t str, &'t str) -> Outcome> Members<'_, F> {
+impl<'t, F: FnMut(&'t str, &'t str) -> Parsed> Members<'_, F> {
     fn member<E: de::Error>(&mut self, key: &'t str, value: &'t RawValue) -> Result<(), E> {
         *self.failure = (self.visit)(key, value.get()).err();
         if self.failure.is_some() { Err(E::custom("stopped")) } else { Ok(()) }
     }
 }
 
-impl<'t, F: FnMut(&'t str, &'t str) -> Outcome> Visitor<'t> for Members<'_, F> {
+impl<'t, F: FnMut(&'t str, &'t str) -> Parsed> Visitor<'t> for Members<'_, F> {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

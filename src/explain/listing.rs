@@ -98,7 +98,9 @@ impl Inspector<'_> {
             let bindings = self.bindings_of(rule, &rule.conditions, |variable| deed.bindings[variable.index()]);
             lines.push(format!("{}. {}{remarks}{}", place + 1, rule.name, with(&bindings)));
         }
-        lines.extend((waiting.len() > MOST_WAITING).then(|| format!("and {} more", waiting.len() - MOST_WAITING)));
+        if waiting.len() > MOST_WAITING {
+            lines.push(format!("and {} more", waiting.len() - MOST_WAITING));
+        }
         lines
     }
 
@@ -109,9 +111,13 @@ impl Inspector<'_> {
             let Some(contest) = self.present_contest(level).filter(|contest| !contest.contenders.is_empty()) else {
                 continue;
             };
-            lines.extend((level > 0).then(|| format!("in subgoal {level}:")));
+            if level > 0 {
+                lines.push(format!("in subgoal {level}:"));
+            }
             lines.extend((0..contest.contenders.len()).flat_map(|place| self.operator(&contest, place)));
-            lines.extend(kernel.selection(level).is_none().then(|| format!("so {}", prospect(&contest))));
+            if kernel.selection(level).is_none() {
+                lines.push(format!("so {}", prospect(&contest)));
+            }
         }
         lines
     }

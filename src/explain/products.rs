@@ -76,7 +76,9 @@ impl Inspector<'_> {
             let Some(value) = datum.to_value(&mut self.environment.symbols) else { continue };
             let could_be = |given: &&Expr| !matches!(given.as_term(), Some(Term::Constant(own)) if own != value);
             let given = self.values_of(product, attribute).find(could_be)?;
-            given.as_term().and_then(Term::variable).into_iter().for_each(|variable| seed[variable.index()] = value);
+            if let Some(variable) = given.as_term().and_then(Term::variable) {
+                seed[variable.index()] = value;
+            }
         }
         Some(seed)
     }

@@ -102,7 +102,9 @@ impl Chain<'_, '_> {
                 );
             }
             LearnedFrom::Subgoal { steps, earlier } => {
-                reasons.extend((*earlier > 0).then(|| note(counted(*earlier, "earlier step"))));
+                if *earlier > 0 {
+                    reasons.push(note(counted(*earlier, "earlier step")));
+                }
                 reasons.extend(steps.iter().map(|step| {
                     let bindings =
                         step.bindings.iter().map(|(name, value)| (self.inspector.variable_name(name), brief(value)));

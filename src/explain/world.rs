@@ -31,7 +31,9 @@ impl FactsWriter<'_, '_> {
         let (memory, number) = (self.inspector.kernel.memory(), self.names.len() + 1);
         let name = self.names.entry(object).or_insert_with(|| {
             let is_fact = memory.mounts(object).any(|mount| !memory[mount].attribute.is_hidden());
-            self.pending.extend((!is_fact).then_some(object));
+            if !is_fact {
+                self.pending.push(object);
+            }
             let kind = memory.kind_of(object).map_or("object".to_owned(), |kind| self.inspector.spell(kind));
             format!("?{}{number}", kind.replace(|next: char| !next.is_alphanumeric(), "_"))
         });
@@ -151,7 +153,9 @@ impl Inspector<'_> {
                 (None, _) => facts.join("  "),
             });
         }
-        lines.extend((ways.len() > MOST_MATCHES).then(|| format!("(only the first {MOST_MATCHES} matches are shown)")));
+        if ways.len() > MOST_MATCHES {
+            lines.push(format!("(only the first {MOST_MATCHES} matches are shown)"));
+        }
         Ok(lines)
     }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::kernel::{EventKind, Kernel};
 use crate::memory::weights::{Credit, WeightKey, WeightUpdate};
 use crate::memory::working::Level;
-use crate::program::{Language, RateDecay};
+use crate::program::RateDecay;
 
 /// Weights can diverge. They stop here, where any sum of them is still finite.
 const LARGEST: f64 = 1e290;
@@ -67,11 +67,20 @@ pub(crate) enum Sequel {
     Unknown,
 }
 
+/// How an update is shared among a choice's weights.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Sharing {
+    /// One that is there twice moves once, so that the sum moves by no more than the rate.
+    ByWeight,
+    /// Each term earns its weight this much of a step, and the part that stands for the rewards alone is kept apart.
+    ByTerm(f64),
+}
+
 /// Moves the weights of a level's last choice towards its rewards and the worth of the `next` choice, if there is
 /// one. Returns the weights that it moved.
 pub(crate) fn update(kernel: &mut Kernel, level: Level, next: Option<f64>) -> Vec<Arc<WeightKey>> {
-    let credit = take_credit(kernel, level);
-    credit.map_or_else(Vec::new, |mut credit| settle(kernel, &mut credit, next.map_or(Sequel::End, Sequel::Choice)))
+    let Some(mut credit) = take_credit(kernel, level) else { return Vec::new() };
+    settle(kernel, &mut credit, next.map_or(Sequel::End, Sequel::Choice), Sharing::ByWeight)
 }
 
 pub(crate) fn take_credit(kernel: &mut Kernel, level: Level) -> Option<Credit> {
@@ -85,33 +94,40 @@ pub(crate) fn put_credit(kernel: &mut Kernel, credit: Credit) {
 }
 
 /// The update itself. It leaves the credit with no reward and no delay, and with the traces for the next one.
-pub(crate) fn settle(kernel: &mut Kernel, credit: &mut Credit, sequel: Sequel) -> Vec<Arc<WeightKey>> {
+pub(crate) fn settle(
+    kernel: &mut Kernel,
+    credit: &mut Credit,
+    sequel: Sequel,
+    sharing: Sharing,
+) -> Vec<Arc<WeightKey>> {
     let (reward, delay) = (std::mem::take(&mut credit.reward), std::mem::take(&mut credit.delay));
     if credit.weights.is_empty() {
         return Vec::new();
     }
-    let (rule, is_soar) = (kernel.settings().update_rule(), kernel.settings().language == Language::Soar);
+    let rule = kernel.settings().update_rule();
     let discount = rule.discount.powf(f64::from(delay) + 1.0);
     let last = |kernel: &Kernel, key: &WeightKey| {
         let weight = kernel.weights().get(key);
         weight.map_or((0, 0.0), |weight| (weight.updates, weight.last.last().map_or(0.0, |last| last.immediate)))
     };
     let (sum, terms) = (sum(&credit.weights, kernel), credit.weights.len());
-    let immediate_error =
-        if is_soar { reward - credit.weights.iter().map(|key| last(kernel, key).1).sum::<f64>() } else { 0.0 };
+    let immediate_error = match sharing {
+        Sharing::ByWeight => 0.0,
+        Sharing::ByTerm(_) => reward - credit.weights.iter().map(|key| last(kernel, key).1).sum::<f64>(),
+    };
     let (next, error) = match sequel {
         Sequel::Choice(next) => (Some(next), reward + discount * next - sum),
         Sequel::End => (None, reward - sum),
         Sequel::Unknown => (None, immediate_error),
     };
-    // Soar gives no credit for an operator that is cut off in its substate.
-    let share = if credit.level < kernel.bottom() { 0.0 } else { 1.0 };
     // For each weight, how many of the terms it is, and what is left of its trace.
     let mut eligible: IndexMap<_, (f64, f64), FxBuildHasher> = IndexMap::default();
     for key in &credit.weights {
         let count = &mut eligible.entry(Arc::clone(key)).or_default().0;
-        // In the rule language one that is there twice moves once, so that the sum moves by no more than the rate.
-        *count = if is_soar { *count + share } else { 1.0 };
+        *count = match sharing {
+            Sharing::ByWeight => 1.0,
+            Sharing::ByTerm(share) => *count + share,
+        };
     }
     let faded = credit.traces.drain(..).map(|(key, trace)| (key, trace * rule.trace_decay * discount));
     for (key, trace) in faded.filter(|&(_, trace)| trace >= rule.trace_tolerance) {
@@ -129,7 +145,9 @@ pub(crate) fn settle(kernel: &mut Kernel, credit: &mut Credit, sequel: Sequel) -
         let update = WeightUpdate { from, to, reward, next, sum, terms, immediate };
         kernel.weights_mut().apply(key, update);
         tell(kernel, credit.level, key, update);
-        credit.traces.extend((rule.trace_decay > 0.0).then(|| (Arc::clone(key), trace + count / terms as f64)));
+        if rule.trace_decay > 0.0 {
+            credit.traces.push((Arc::clone(key), trace + count / terms as f64));
+        }
     }
     eligible.into_keys().collect()
 }

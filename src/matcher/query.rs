@@ -73,7 +73,7 @@ struct Search<'a> {
 }
 
 /// `None` if a condition does not hold; otherwise what it binds.
-type Outcome = Option<Option<(Term, Value)>>;
+type Binding = Option<Option<(Term, Value)>>;
 
 impl<'a> Search<'a> {
     fn new(conditions: &'a [Condition], bindings: &[Value], memory: &'a WorkingMemory, steps: Option<u64>) -> Self {
@@ -255,7 +255,7 @@ impl<'a> Search<'a> {
     }
 
     /// For a condition that holds once at most.
-    fn evaluate(&mut self, condition: &Condition, context: &mut Context<'_>) -> Result<Outcome, String> {
+    fn evaluate(&mut self, condition: &Condition, context: &mut Context<'_>) -> Result<Binding, String> {
         let read = |variable: Variable| self.bindings[variable.index()];
         let mut relates = |term: &Term, relation: Relation, expr: &Expr| {
             let right = context.evaluate(expr, &read)?;

@@ -92,7 +92,9 @@ static OTHERS: [Native; 24] = [
     pure("trim", 1..=1, |values, context| edit(values, context, |text| text.trim().to_owned())),
     pure("capitalize-symbol", 1..=1, |values, context| {
         edit(values, context, |mut text| {
-            text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+            if let Some(first) = text.get_mut(..1) {
+                first.make_ascii_uppercase();
+            }
             text
         })
     }),

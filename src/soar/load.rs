@@ -96,7 +96,9 @@ pub(crate) fn load(
 ) -> Result<(Declarations, Vec<Diagnostic>), Vec<Diagnostic>> {
     for attribute in SINGLETONS.map(|name| symbols.intern(name)) {
         let singletons = &mut vocabulary.settings.learning.singletons;
-        singletons.extend((!singletons.contains(&attribute)).then_some(attribute));
+        if !singletons.contains(&attribute) {
+            singletons.push(attribute);
+        }
     }
     let mut loader = Loader {
         vocabulary,

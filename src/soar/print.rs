@@ -16,8 +16,12 @@ pub(crate) fn print_rule(rule: &Rule, _: &Vocabulary, symbols: &Symbols) -> Stri
     let rule = without_equalities(rule);
     let printer = Printer { names: names(&rule, symbols), symbols };
     let mut lines = vec![format!("sp {{{}", spell_production(&rule.name))];
-    lines.extend(rule.is_template.then(|| ":template".to_owned()));
-    lines.extend((!rule.origins.is_empty()).then(|| ":chunk".to_owned()));
+    if rule.is_template {
+        lines.push(":template".to_owned());
+    }
+    if !rule.origins.is_empty() {
+        lines.push(":chunk".to_owned());
+    }
     match rule.persistence {
         Persistence::Holding => lines.push(":i-support".to_owned()),
         Persistence::Lasting => lines.push(":o-support".to_owned()),
@@ -67,7 +71,9 @@ fn names(rule: &Rule, symbols: &Symbols) -> Vec<String> {
         }
     }
     rule.walk_conditions(&mut |condition| {
-        condition.as_element().into_iter().for_each(|[_, attribute, value]| note(Some(attribute), Some(value)));
+        if let Some([_, attribute, value]) = condition.as_element() {
+            note(Some(attribute), Some(value));
+        }
     });
     let mut taken = FxHashSet::default();
     let mut counts: FxHashMap<String, usize> = FxHashMap::default();
@@ -293,7 +299,9 @@ fn negation(mut lines: Vec<String>, conditions: &[Condition]) -> Vec<String> {
     for (place, line) in lines.iter_mut().enumerate() {
         line.insert_str(0, if place == 0 { "-{" } else { "  " });
     }
-    lines.last_mut().into_iter().for_each(|line| line.push('}'));
+    if let Some(line) = lines.last_mut() {
+        line.push('}');
+    }
     lines
 }
 

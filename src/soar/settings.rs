@@ -168,7 +168,9 @@ fn singleton(words: &mut CommandWords<'_>, learning: &mut Learning, symbols: &mu
         let attribute = symbols.intern(words.required("an attribute")?.text);
         complete(words.required("the type of the value")?, TYPES)?;
         learning.singletons.retain(|&other| other != attribute);
-        learning.singletons.extend((!removes).then_some(attribute));
+        if !removes {
+            learning.singletons.push(attribute);
+        }
     }
     Ok(())
 }
@@ -373,7 +375,9 @@ pub(super) fn output(name: &str, words: &mut CommandWords<'_>, settings: &mut Se
                 let mut is_on = !settings.silent_logs.contains(&channel);
                 words.switch(&mut is_on)?;
                 settings.silent_logs.retain(|&other| other != channel);
-                settings.silent_logs.extend((!is_on).then_some(channel));
+                if !is_on {
+                    settings.silent_logs.push(channel);
+                }
             }
         }
         _ => words.skip(),

@@ -109,7 +109,9 @@ impl Rules {
             if retired || book.contains(rule) {
                 let cells = params![&*source.name, language_name(kernel), kernel.source_text(source), retired];
                 let row = insert.insert(cells).or_fault()?;
-                next.in_use.extend((!retired).then(|| (row, rule, Arc::clone(&source.name))));
+                if !retired {
+                    next.in_use.push((row, rule, Arc::clone(&source.name)));
+                }
             }
         }
         Ok(next)

@@ -96,7 +96,9 @@ impl Report {
             return Ok(in_order(self.warnings));
         }
         let mut errors = in_order(self.errors);
-        errors.extend(is_full.then(|| Diagnostic::error(format!("stopped after {MOST_SHOWN} errors"))));
+        if is_full {
+            errors.push(Diagnostic::error(format!("stopped after {MOST_SHOWN} errors")));
+        }
         Err(errors)
     }
 }

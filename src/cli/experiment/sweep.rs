@@ -170,8 +170,12 @@ impl SweepArguments {
             words.extend(["--set".to_owned(), format!("{name}={value}")]);
         }
         words.extend(["--seed".to_owned(), failure.seed.to_string()]);
-        words.extend((failure.trial > 1).then(|| format!("--trial={}", failure.trial)));
-        words.extend((!failure.learning).then(|| "--no-learn".to_owned()));
+        if failure.trial > 1 {
+            words.push(format!("--trial={}", failure.trial));
+        }
+        if !failure.learning {
+            words.push("--no-learn".to_owned());
+        }
         // The quoter would put every `=` in quotes, which only the first word of a command needs.
         let quoted = |word: &String| {
             let parts = word.split('=').map(|part| shlex::try_quote(part).unwrap_or_default());

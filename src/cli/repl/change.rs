@@ -4,14 +4,14 @@ use ruminate::ActError;
 
 use super::commands::known_rule;
 use super::model::{Model, only_defines};
-use super::session::{Outcome, Session};
+use super::session::{Handled, Session};
 use super::timeline::{Change, INPUT};
 use crate::cli::console;
 
 /// A larger load is only counted.
 const MOST_NAMED: usize = 5;
 
-pub(super) fn declare(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn declare(session: &mut Session<'_>, text: &str) -> Handled {
     let loaded = session.agent_mut().load(INPUT, text)?;
     console::show(&loaded.warnings);
     if loaded.rules.len() > MOST_NAMED {
@@ -34,7 +34,7 @@ pub(super) fn declare(session: &mut Session<'_>, text: &str) -> Outcome {
 }
 
 /// Takes actions at once: one time, or for each match of the conditions in `when … then …`.
-pub(super) fn act(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn act(session: &mut Session<'_>, text: &str) -> Handled {
     session.agent_mut().keep_events(false);
     let has_matched = session.agent_mut().act(INPUT, text).inspect_err(|error| {
         // It may have drawn a random number, or stopped halfway through matching.
@@ -52,7 +52,7 @@ pub(super) fn act(session: &mut Session<'_>, text: &str) -> Outcome {
     Ok(())
 }
 
-pub(super) fn drop_rule(session: &mut Session<'_>, name: &str) -> Outcome {
+pub(super) fn drop_rule(session: &mut Session<'_>, name: &str) -> Handled {
     let name = known_rule(session, name)?;
     session.agent_mut().remove_rule(name);
     session.timeline.now.edits.push(Change::Drop(name.into()));
@@ -62,7 +62,7 @@ pub(super) fn drop_rule(session: &mut Session<'_>, name: &str) -> Outcome {
     Ok(())
 }
 
-pub(super) fn reset(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn reset(session: &mut Session<'_>, _: &str) -> Handled {
     let edits = session.timeline.now.edits.clone();
     session.start_over(session.timeline.now.model.redefined(&edits, session.arguments)?)?;
     let is_soar = session.is_soar();
@@ -79,7 +79,7 @@ pub(super) fn reset(session: &mut Session<'_>, _: &str) -> Outcome {
     Ok(())
 }
 
-pub(super) fn reload(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn reload(session: &mut Session<'_>, _: &str) -> Handled {
     let had_edits = !session.timeline.now.edits.is_empty();
     session.start_over(Model::load(session.arguments)?)?;
     session.remark(if had_edits { "reloaded, without what was typed; `back` undoes this" } else { "reloaded" });

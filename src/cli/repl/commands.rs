@@ -2,7 +2,7 @@
 
 use ruminate::{Diagnostic, Language};
 
-use super::session::{Outcome, Session, refusal};
+use super::session::{Handled, Session, refusal};
 use super::{change, look, running, saving};
 use crate::cli::statement::Statement;
 use crate::cli::words::split_word;
@@ -12,7 +12,7 @@ pub(super) struct Command {
     /// Empty for one that takes none.
     arguments: &'static str,
     summary: &'static str,
-    run: fn(&mut Session<'_>, &str) -> Outcome,
+    run: fn(&mut Session<'_>, &str) -> Handled,
 }
 
 macro_rules! commands {
@@ -92,7 +92,7 @@ pub(super) fn first_words(is_soar: bool) -> Vec<&'static str> {
     all().map(|command| command.name).chain(of_language.concat()).collect()
 }
 
-pub(super) fn dispatch(session: &mut Session<'_>, statement: &Statement) -> Outcome {
+pub(super) fn dispatch(session: &mut Session<'_>, statement: &Statement) -> Handled {
     let words: Vec<_> = statement.words().map(|(_, word)| word).collect();
     let is_recall_action = matches!(words[..], ["recall", .., "as", _] | ["recall", .., "as", "local" | "outer", _]);
     let (is_soar, code, statement) = (session.is_soar(), &statement.code, statement.text.trim());
@@ -136,7 +136,7 @@ fn advice(word: &str, is_soar: bool) -> Option<Diagnostic> {
     Diagnostic::did_you_mean(word, words).map(|advice| unknown(word).help(advice))
 }
 
-fn help(session: &mut Session<'_>, name: &str) -> Outcome {
+fn help(session: &mut Session<'_>, name: &str) -> Handled {
     let paint = session.paint;
     let line = |command: &Command| {
         let padding = 32_usize.saturating_sub(command.name.len());
@@ -161,7 +161,7 @@ fn help(session: &mut Session<'_>, name: &str) -> Outcome {
     Ok(())
 }
 
-fn quit(session: &mut Session<'_>, _: &str) -> Outcome {
+fn quit(session: &mut Session<'_>, _: &str) -> Handled {
     session.has_quit = true;
     Ok(())
 }
@@ -178,7 +178,7 @@ pub(super) fn unquoted(name: &str) -> &str {
 }
 
 /// Checks that there is a rule of this name.
-pub(super) fn known_rule<'n>(session: &Session<'_>, name: &'n str) -> Outcome<&'n str> {
+pub(super) fn known_rule<'n>(session: &Session<'_>, name: &'n str) -> Handled<&'n str> {
     let (agent, name) = (session.agent(), unquoted(name));
     if agent.has_rule(name) {
         return Ok(name);

@@ -117,7 +117,9 @@ fn read_and_answer(shared: &Shared<'_>) -> rustyline::Result<()> {
         Editor::with_config(config.max_history_size(REMEMBERED_LINES)?.build())?;
     // A history that cannot be read or written is no reason not to work.
     let history = history_file();
-    history.iter().for_each(|path| drop(editor.load_history(path)));
+    if let Some(path) = &history {
+        drop(editor.load_history(path));
+    }
     shared.lock().remark(concat!("Ruminate ", env!("CARGO_PKG_VERSION"), ". `help` lists the commands."));
     let mut has_stayed = false;
     while !shared.lock().is_over() {
@@ -140,8 +142,9 @@ fn read_and_answer(shared: &Shared<'_>) -> rustyline::Result<()> {
         if let Some(text) = &text
             && !text.trim().is_empty()
             && editor.add_history_entry(text.trim())?
+            && let Some(path) = &history
         {
-            history.iter().for_each(|path| drop(editor.append_history(path)));
+            drop(editor.append_history(path));
         }
         let mut session = shared.lock();
         for statement in statements(text.as_deref().unwrap_or("quit"), session.is_soar()) {

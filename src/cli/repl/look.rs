@@ -4,7 +4,7 @@ use ruminate::{Cue, Explanation, Inspector, Point, files};
 
 use super::commands::{known_rule, leading_count, unquoted};
 use super::paths::destination;
-use super::session::{Outcome, Session, refusal};
+use super::session::{Handled, Session, refusal};
 use crate::cli::statement::Statement;
 use crate::cli::words::split_word;
 
@@ -12,14 +12,14 @@ use crate::cli::words::split_word;
 const DEEPEST: usize = 100;
 const USUAL_RECALL: usize = 5;
 
-pub(super) fn facts(session: &mut Session<'_>, pattern: &str) -> Outcome {
+pub(super) fn facts(session: &mut Session<'_>, pattern: &str) -> Handled {
     match pattern {
         "" => session.list(session.inspector().world(), "no facts"),
         _ => session.list(session.inspector().matching(pattern)?, "nothing matches"),
     }
 }
 
-pub(super) fn frames(session: &mut Session<'_>, name: &str) -> Outcome {
+pub(super) fn frames(session: &mut Session<'_>, name: &str) -> Handled {
     let frames = session
         .agent()
         .frames()
@@ -31,7 +31,7 @@ pub(super) fn frames(session: &mut Session<'_>, name: &str) -> Outcome {
     )
 }
 
-pub(super) fn episodes(session: &mut Session<'_>, name: &str) -> Outcome {
+pub(super) fn episodes(session: &mut Session<'_>, name: &str) -> Handled {
     match name {
         "" => session.list(session.inspector().episodes(), "no episodes"),
         _ => session
@@ -40,7 +40,7 @@ pub(super) fn episodes(session: &mut Session<'_>, name: &str) -> Outcome {
 }
 
 /// `recall [N] [FACT…] [require FACT…] [did OPERATOR] [before TIME] [after TIME]`
-pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Handled {
     let (count, text) = leading_count(text);
     let statement = Statement::of(text, false);
     let keywords = statement.words().filter(|(_, word)| ["require", "did", "before", "after"].contains(word));
@@ -75,7 +75,7 @@ pub(super) fn recall(session: &mut Session<'_>, text: &str) -> Outcome {
     session.list(lines.collect(), "no episode is like that")
 }
 
-pub(super) fn rules(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn rules(session: &mut Session<'_>, text: &str) -> Handled {
     let mut inspector = session.inspector();
     let lines = inspector.rule_text(unquoted(text)).map_or_else(|| inspector.rules(text), |source| vec![source]);
     if lines.is_empty() && !text.is_empty() {
@@ -84,40 +84,40 @@ pub(super) fn rules(session: &mut Session<'_>, text: &str) -> Outcome {
     session.list(lines, "no rules")
 }
 
-pub(super) fn learned(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn learned(session: &mut Session<'_>, _: &str) -> Handled {
     let sources = session.agent().learned().into_iter().map(|rule| rule.source.trim_end().to_owned());
     session.list(sources.collect(), "nothing has been learned")
 }
 
-pub(super) fn weights(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn weights(session: &mut Session<'_>, text: &str) -> Handled {
     let none = if text.is_empty() { "no weight has been updated" } else { "no such weight has been updated" };
     session.list(session.inspector().weights(text), none)
 }
 
-pub(super) fn goals(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn goals(session: &mut Session<'_>, _: &str) -> Handled {
     session.list(session.inspector().goals(), "")
 }
 
-pub(super) fn agenda(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn agenda(session: &mut Session<'_>, _: &str) -> Handled {
     session.list(session.inspector().agenda(), "no match is waiting to fire")
 }
 
-pub(super) fn operators(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn operators(session: &mut Session<'_>, _: &str) -> Handled {
     session.list(session.inspector().operators(), "no operator is suggested")
 }
 
-fn reasons_for(session: &Session<'_>, text: &str) -> Outcome<Vec<Explanation>> {
+fn reasons_for(session: &Session<'_>, text: &str) -> Handled<Vec<Explanation>> {
     match leading_count(text) {
         (_, "") => Err(refusal("`why` needs a fact, an operator or a rule")),
         (depth, subject) => session.inspector().why(subject, depth.unwrap_or(Inspector::USUAL_DEPTH).clamp(1, DEEPEST)),
     }
 }
 
-pub(super) fn why(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn why(session: &mut Session<'_>, text: &str) -> Handled {
     reasons_for(session, text).map(|answers| show(session, &answers))
 }
 
-pub(super) fn why_not(session: &mut Session<'_>, subject: &str) -> Outcome {
+pub(super) fn why_not(session: &mut Session<'_>, subject: &str) -> Handled {
     session.agent().why_not(subject).map(|answers| show(session, &answers))
 }
 
@@ -138,7 +138,7 @@ fn show(session: &mut Session<'_>, answers: &[Explanation]) {
     }
 }
 
-pub(super) fn graph(session: &mut Session<'_>, text: &str) -> Outcome {
+pub(super) fn graph(session: &mut Session<'_>, text: &str) -> Handled {
     let (path, question) = destination(session, text, files::Output::Graph)?;
     let dot = match split_word(question) {
         ("", "") => session.inspector().world_graph(),

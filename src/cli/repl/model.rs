@@ -8,7 +8,7 @@ use ruminate::{Agent, Disk, Language, Program, ProgramBuilder, SourceReader, fil
 use rustc_hash::FxHashMap;
 
 use super::Arguments;
-use super::session::{Outcome, refusal};
+use super::session::{Handled, refusal};
 use super::timeline::{Change, INPUT};
 use crate::cli::statement::Statement;
 use crate::cli::{console, load};
@@ -22,7 +22,7 @@ pub(super) struct Model {
 
 impl Model {
     /// From the files as they are now. Shows the warnings.
-    pub fn load(arguments: &Arguments) -> Outcome<Self> {
+    pub fn load(arguments: &Arguments) -> Handled<Self> {
         let builder = load::builder(&arguments.files, &arguments.agent.load, arguments.memory.as_deref());
         let builder = builder.reader(FirstReading::default());
         let program = builder.clone().build()?;
@@ -31,7 +31,7 @@ impl Model {
     }
 
     /// The model with the parameters and functions that were typed, since its facts may be worked out from them.
-    pub fn redefined(&self, edits: &[Change], arguments: &Arguments) -> Outcome<Self> {
+    pub fn redefined(&self, edits: &[Change], arguments: &Arguments) -> Handled<Self> {
         let may_define = |text: &&str| keywords(text).iter().any(|word| ["param", "fn", "use"].contains(word));
         let texts: Vec<_> = edits.iter().filter_map(Change::declaration).filter(may_define).collect();
         if texts.is_empty() || self.program.language() == Language::Soar {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ruminate::files::{self, Output};
 
-use super::session::{Outcome, Session, refusal};
+use super::session::{Handled, Session, refusal};
 
 /// A leading path, in quotes if it has spaces, and what follows it.
 pub(super) fn leading_path(text: &str) -> (PathBuf, &str) {
@@ -15,7 +15,7 @@ pub(super) fn leading_path(text: &str) -> (PathBuf, &str) {
 }
 
 /// The same, for a file to write. A slip of the completion key must not cost anyone a model or its data.
-pub(super) fn destination<'t>(session: &Session<'_>, text: &'t str, kind: Output) -> Outcome<(PathBuf, &'t str)> {
+pub(super) fn destination<'t>(session: &Session<'_>, text: &'t str, kind: Output) -> Handled<(PathBuf, &'t str)> {
     let (path, rest) = leading_path(text);
     if path.extension().is_some_and(|ending| ending == "rules" || ending == "soar") {
         return Err(refusal(format!("`{}` is the name of a source file: choose another", path.display())));

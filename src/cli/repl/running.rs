@@ -5,7 +5,7 @@ use std::fmt;
 use ruminate::{Event, EventKind, Question, Stop};
 
 use super::commands::{known_rule, unquoted};
-use super::session::{Outcome, Session, refusal};
+use super::session::{Handled, Session, refusal};
 use super::timeline::State;
 use crate::cli::trace::indented;
 use crate::cli::words::{counted, list, split_word};
@@ -48,7 +48,7 @@ impl fmt::Display for Breakpoint {
     }
 }
 
-fn count(text: &str) -> Outcome<u64> {
+fn count(text: &str) -> Handled<u64> {
     if text.is_empty() {
         Ok(1)
     } else {
@@ -56,11 +56,11 @@ fn count(text: &str) -> Outcome<u64> {
     }
 }
 
-pub(super) fn step(session: &mut Session<'_>, cycles: &str) -> Outcome {
+pub(super) fn step(session: &mut Session<'_>, cycles: &str) -> Handled {
     count(cycles).map(|cycles| session.go(cycles, true))
 }
 
-pub(super) fn run(session: &mut Session<'_>, _: &str) -> Outcome {
+pub(super) fn run(session: &mut Session<'_>, _: &str) -> Handled {
     session.go(u64::MAX, session.is_tracing);
     Ok(())
 }
@@ -192,7 +192,7 @@ impl Session<'_> {
     }
 }
 
-pub(super) fn back(session: &mut Session<'_>, steps: &str) -> Outcome {
+pub(super) fn back(session: &mut Session<'_>, steps: &str) -> Handled {
     let steps = count(steps)?;
     let gone = session.back(steps);
     let limit = match (gone < steps, session.timeline.is_at_start()) {
@@ -204,7 +204,7 @@ pub(super) fn back(session: &mut Session<'_>, steps: &str) -> Outcome {
     Ok(())
 }
 
-pub(super) fn set_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome {
+pub(super) fn set_breakpoint(session: &mut Session<'_>, name: &str) -> Handled {
     if name.is_empty() {
         return session.list(session.breakpoints.iter().map(Breakpoint::to_string).collect(), "no breakpoints");
     }
@@ -218,7 +218,7 @@ pub(super) fn set_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome {
     Ok(())
 }
 
-pub(super) fn clear_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome {
+pub(super) fn clear_breakpoint(session: &mut Session<'_>, name: &str) -> Handled {
     let breakpoint = Breakpoint::named(name);
     if !name.is_empty() && !session.breakpoints.contains(&breakpoint) {
         return Err(refusal(format!("there is no breakpoint on {breakpoint}")));
@@ -227,7 +227,7 @@ pub(super) fn clear_breakpoint(session: &mut Session<'_>, name: &str) -> Outcome
     Ok(())
 }
 
-pub(super) fn trace(session: &mut Session<'_>, setting: &str) -> Outcome {
+pub(super) fn trace(session: &mut Session<'_>, setting: &str) -> Handled {
     session.is_tracing = match setting {
         "" | "on" => true,
         "off" => false,

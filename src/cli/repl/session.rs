@@ -20,7 +20,7 @@ use crate::cli::{Status, load, signals};
 /// How many firings and decisions `why` can look back over, besides those that account for the present.
 const HISTORY: usize = 10_000;
 
-pub(super) type Outcome<T = ()> = Result<T, LoadError>;
+pub(super) type Handled<T = ()> = Result<T, LoadError>;
 
 pub(super) fn refusal(message: impl Into<String>) -> LoadError {
     Diagnostic::error(message).into()
@@ -43,7 +43,7 @@ pub(super) struct Session<'a> {
 }
 
 /// A new agent of the model, with what the memory file held when the session began.
-fn fresh_state(model: Model, arguments: &Arguments, memory: &mut Option<Autosave>) -> Outcome<State> {
+fn fresh_state(model: Model, arguments: &Arguments, memory: &mut Option<Autosave>) -> Handled<State> {
     let mut agent = model.agent(arguments.agent.seed);
     agent.set_learning(!arguments.agent.no_learn);
     let failure = |error: MemoryError| refusal(error.to_string());
@@ -67,7 +67,7 @@ pub(super) fn prepare(agent: &mut Agent) {
 }
 
 impl<'a> Session<'a> {
-    pub fn start(arguments: &'a Arguments) -> Outcome<Self> {
+    pub fn start(arguments: &'a Arguments) -> Handled<Self> {
         let mut memory = None;
         let mut state = fresh_state(Model::load(arguments)?, arguments, &mut memory)?;
         let (interrupt, mut output) = (signals::interrupt_flag(), Output::new(true));
@@ -87,7 +87,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    pub fn start_over(&mut self, model: Model) -> Outcome {
+    pub fn start_over(&mut self, model: Model) -> Handled {
         self.rewind_memory();
         self.timeline.now = fresh_state(model, self.arguments, &mut self.memory)?;
         Ok(())
@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
         self.conclude(Ok(()));
     }
 
-    fn conclude(&mut self, outcome: Outcome) -> bool {
+    fn conclude(&mut self, outcome: Handled) -> bool {
         if !signals::is_terminating() && signals::abort_flag().swap(false, Ordering::Relaxed) {
             self.back(0);
             self.remark(format_args!("gave that up, and went back to cycle {}", self.agent().counts().cycles));
@@ -170,7 +170,7 @@ impl<'a> Session<'a> {
         self.say(self.paint.faint(line));
     }
 
-    pub fn list(&mut self, lines: Vec<String>, if_none: &str) -> Outcome {
+    pub fn list(&mut self, lines: Vec<String>, if_none: &str) -> Handled {
         if lines.is_empty() {
             self.remark(if_none);
         }

@@ -68,7 +68,9 @@ impl Model {
             return Ok(Outcome::Skipped("it says `# test: none`".to_owned()));
         }
         let has_headings = !cases.is_empty();
-        cases.extend((!has_headings).then_some(""));
+        if !has_headings {
+            cases.push("");
+        }
         let (mut runs, mut has_fired) = (Vec::new(), false);
         for line in cases {
             let mut case = parse(line)?;

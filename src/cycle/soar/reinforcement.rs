@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{decider, states};
 use crate::kernel::Kernel;
-use crate::learn::reward::{self, Sequel};
+use crate::learn::reward::{self, Sequel, Sharing};
 use crate::memory::weights::{Credit, WeightKey};
 use crate::memory::working::{Attribute, ElementId, Level, Place};
 use crate::program::Exploration;
@@ -34,6 +34,12 @@ fn collect(kernel: &Kernel, credit: &mut Credit) {
         credit.delay =
             credit.delay.saturating_add((settings.discounts_substates && credit.level < kernel.bottom()).into());
     }
+}
+
+fn settle(kernel: &mut Kernel, credit: &mut Credit, sequel: Sequel) {
+    // Soar gives no credit for an operator that is cut off in its substate.
+    let share = if credit.level < kernel.bottom() { 0.0 } else { 1.0 };
+    reward::settle(kernel, credit, sequel, Sharing::ByTerm(share));
 }
 
 fn weights_of(kernel: &Kernel, level: Level, proposal: ElementId) -> Vec<Arc<WeightKey>> {
@@ -64,7 +70,7 @@ pub(super) fn learn_from_choice(kernel: &mut Kernel, level: Level, proposals: &[
     };
     let mut credit = reward::take_credit(kernel, level).unwrap_or(Credit { level, ..Credit::default() });
     if is_weighed || !settings.spans_gaps {
-        reward::settle(kernel, &mut credit, Sequel::Choice(next));
+        settle(kernel, &mut credit, Sequel::Choice(next));
     }
     // Watkins's Q(λ): what follows an exploring choice says nothing of the earlier ones.
     if next != worth {
@@ -85,7 +91,7 @@ pub(super) fn conclude(kernel: &mut Kernel, level: Level, sequel: Sequel) {
         && kernel.settings().reinforcement.is_on
     {
         collect(kernel, &mut credit);
-        reward::settle(kernel, &mut credit, sequel);
+        settle(kernel, &mut credit, sequel);
     }
 }
 

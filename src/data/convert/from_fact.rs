@@ -10,7 +10,7 @@ use super::Mismatch;
 use crate::data::names::{hyphenate, item_name, skeleton};
 use crate::value::{Datum, Fact};
 
-type Outcome<T> = Result<T, Mismatch>;
+type Converted<T> = Result<T, Mismatch>;
 type Names = &'static [&'static str];
 
 /// A field, and its struct's fields, which tell it from the same name in another struct.
@@ -44,7 +44,7 @@ impl<'a, 'o> Values<'a, 'o> {
         Self { content, offered: self.offered }
     }
 
-    fn only(&self) -> Outcome<&'a Datum> {
+    fn only(&self) -> Converted<&'a Datum> {
         match &self.content {
             Content::Member(value) => Ok(value),
             Content::Set(values) if values.len() == 1 => Ok(values[0]),
@@ -54,7 +54,7 @@ impl<'a, 'o> Values<'a, 'o> {
         }
     }
 
-    fn object(&self) -> Outcome<&'a Fact> {
+    fn object(&self) -> Converted<&'a Fact> {
         if let Content::Whole(fact) = self.content {
             return Ok(fact);
         }
@@ -62,7 +62,7 @@ impl<'a, 'o> Values<'a, 'o> {
         value.as_object().ok_or_else(|| Mismatch::new(format!("expected an object, found `{value}`")))
     }
 
-    fn attributes(&self, fields: Names) -> Outcome<Attributes<'a, 'o>> {
+    fn attributes(&self, fields: Names) -> Converted<Attributes<'a, 'o>> {
         let groups = self.object()?.grouped().into_iter();
         let mut entries: Vec<_> =
             groups.map(|(name, values)| (matching(name, fields), self.with(Content::Set(values)))).collect();
@@ -75,12 +75,12 @@ impl<'a, 'o> Values<'a, 'o> {
         Ok(Attributes(entries))
     }
 
-    fn members<V: Visitor<'a>>(&self, values: impl IntoIterator<Item = &'a Datum>, visitor: V) -> Outcome<V::Value> {
+    fn members<V: Visitor<'a>>(&self, values: impl IntoIterator<Item = &'a Datum>, visitor: V) -> Converted<V::Value> {
         SeqDeserializer::new(values.into_iter().map(|value| self.with(Content::Member(value)))).deserialize_any(visitor)
     }
 
     /// The places of a tuple, or of a list inside a list.
-    fn items<V: Visitor<'a>>(&self, length: usize, visitor: V) -> Outcome<V::Value> {
+    fn items<V: Visitor<'a>>(&self, length: usize, visitor: V) -> Converted<V::Value> {
         if let Ok(Datum::List(items)) = self.only() {
             return self.members(items, visitor);
         }
@@ -101,7 +101,7 @@ fn matching(name: &str, choices: Names) -> &str {
 
 macro_rules! integers {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
             match self.only()?.as_i64() {
                 Some(number) => visitor.visit_i64(number),
                 None => self.deserialize_any(visitor),
@@ -112,7 +112,7 @@ macro_rules! integers {
 
 macro_rules! single_values {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
             self.with(Content::Member(self.only()?)).deserialize_any(visitor)
         }
     )*};
@@ -126,7 +126,7 @@ impl<'a> Deserializer<'a> for Values<'a, '_> {
     single_values!(deserialize_bool deserialize_f32 deserialize_f64);
     forward_to_deserialize_any!(<V: Visitor<'a>> bytes byte_buf identifier);
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         match &self.content {
             Content::Whole(_) => self.deserialize_map(visitor),
             Content::Set(values) if values.len() != 1 => self.deserialize_seq(visitor),
@@ -142,7 +142,7 @@ impl<'a> Deserializer<'a> for Values<'a, '_> {
     }
 
     /// A number will do, because a column of codes holds both `007` and `100`.
-    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         match self.only()? {
             Datum::Text(text) => visitor.visit_borrowed_str(text),
             Datum::Object(_) => Err(serde::de::Error::invalid_type(Unexpected::Other("an object"), &visitor)),
@@ -151,38 +151,38 @@ impl<'a> Deserializer<'a> for Values<'a, '_> {
         }
     }
 
-    fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_char<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_char<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         match &self.content {
             Content::Set(values) if values.is_empty() => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
 
-    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Converted<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Converted<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         match (&self.content, self.only()) {
             (_, Ok(Datum::List(items))) => self.members(items, visitor),
             (Content::Set(values), _) => self.members(values.iter().copied(), visitor),
@@ -190,22 +190,22 @@ impl<'a> Deserializer<'a> for Values<'a, '_> {
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Converted<V::Value> {
         self.items(length, visitor)
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'a>>(self, _: &str, length: usize, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_tuple_struct<V: Visitor<'a>>(self, _: &str, length: usize, visitor: V) -> Converted<V::Value> {
         self.items(length, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Converted<V::Value> {
         match &self.content {
             Content::Set(values) if values.is_empty() => visitor.visit_map(Attributes(Vec::new())),
             _ => visitor.visit_map(self.attributes(&[])?),
         }
     }
 
-    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, fields: Names, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, fields: Names, visitor: V) -> Converted<V::Value> {
         visitor.visit_map(self.attributes(fields)?).map_err(|mut mismatch| {
             if let Some(field) = mismatch.missed.as_mut().filter(|field| field.among.is_empty()) {
                 field.among = fields;
@@ -215,7 +215,7 @@ impl<'a> Deserializer<'a> for Values<'a, '_> {
     }
 
     /// The variant is named by a text, by an object's kind, or by an object's only attribute.
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, variants: Names, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, variants: Names, visitor: V) -> Converted<V::Value> {
         let (name, content) = match self.only() {
             Ok(Datum::Text(name)) => (name.as_str(), Content::Set(Vec::new())),
             _ => {
@@ -248,11 +248,11 @@ struct Attributes<'a, 'o>(Vec<(&'a str, Values<'a, 'o>)>);
 impl<'a> MapAccess<'a> for Attributes<'a, '_> {
     type Error = Mismatch;
 
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Outcome<Option<K::Value>> {
+    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Converted<Option<K::Value>> {
         self.0.last().map(|(name, _)| seed.deserialize(BorrowedStrDeserializer::new(name))).transpose()
     }
 
-    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Outcome<V::Value> {
+    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Converted<V::Value> {
         let (name, values) = self.0.pop().ok_or_else(|| Mismatch::new("there is no further attribute"))?;
         seed.deserialize(values).map_err(|mismatch| mismatch.within(&hyphenate(name)))
     }
@@ -264,7 +264,7 @@ impl<'a, 'o> EnumAccess<'a> for Variant<'a, 'o> {
     type Error = Mismatch;
     type Variant = Values<'a, 'o>;
 
-    fn variant_seed<V: DeserializeSeed<'a>>(self, seed: V) -> Outcome<(V::Value, Self::Variant)> {
+    fn variant_seed<V: DeserializeSeed<'a>>(self, seed: V) -> Converted<(V::Value, Self::Variant)> {
         Ok((seed.deserialize(BorrowedStrDeserializer::<Mismatch>::new(self.0))?, self.1))
     }
 }
@@ -272,19 +272,19 @@ impl<'a, 'o> EnumAccess<'a> for Variant<'a, 'o> {
 impl<'a> VariantAccess<'a> for Values<'a, '_> {
     type Error = Mismatch;
 
-    fn unit_variant(self) -> Outcome<()> {
+    fn unit_variant(self) -> Converted<()> {
         Ok(())
     }
 
-    fn newtype_variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Outcome<T::Value> {
+    fn newtype_variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Converted<T::Value> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'a>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
+    fn tuple_variant<V: Visitor<'a>>(self, length: usize, visitor: V) -> Converted<V::Value> {
         self.items(length, visitor)
     }
 
-    fn struct_variant<V: Visitor<'a>>(self, fields: Names, visitor: V) -> Outcome<V::Value> {
+    fn struct_variant<V: Visitor<'a>>(self, fields: Names, visitor: V) -> Converted<V::Value> {
         self.deserialize_struct("", fields, visitor)
     }
 }

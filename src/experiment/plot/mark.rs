@@ -26,7 +26,7 @@ pub(super) const INK: RGBColor = RGBColor(30, 30, 30);
 
 pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
-type Place = (i32, i32);
+type Pixel = (i32, i32);
 
 /// From pixels to the back end's units.
 pub(super) fn fine(pixels: f64) -> i32 {
@@ -90,7 +90,7 @@ impl Mark {
         Self { points, ..self.clone() }
     }
 
-    pub fn draw(&self, canvas: &Canvas<'_>, project: &dyn Fn(f64, f64) -> Place) -> Drawn {
+    pub fn draw(&self, canvas: &Canvas<'_>, project: &dyn Fn(f64, f64) -> Pixel) -> Drawn {
         let path: Vec<_> = self.points.iter().map(|point| project(point.x, point.y)).collect();
         let ends = |point: &Point| point.interval.map(|(low, high)| (project(point.x, low), project(point.x, high)));
         let bars: Vec<_> = self.points.iter().filter_map(ends).collect();
@@ -127,14 +127,14 @@ pub(super) fn stroke(colour: RGBColor, pixels: f64) -> ShapeStyle {
     colour.stroke_width(fine(pixels).unsigned_abs())
 }
 
-fn draw_bars(canvas: &Canvas<'_>, bars: &[(Place, Place)], style: ShapeStyle) -> Drawn {
-    let cap = |(x, y): Place| [(x - fine(3.0), y), (x + fine(3.0), y)];
+fn draw_bars(canvas: &Canvas<'_>, bars: &[(Pixel, Pixel)], style: ShapeStyle) -> Drawn {
+    let cap = |(x, y): Pixel| [(x - fine(3.0), y), (x + fine(3.0), y)];
     let mut lines = bars.iter().flat_map(|&(low, high)| [[low, high], cap(low), cap(high)]);
     lines.try_for_each(|line| canvas.draw(&PathElement::new(line, style)))
 }
 
 /// Series differ in shape as well as colour, for print in black and white.
-fn draw_marker(canvas: &Canvas<'_>, (x, y): Place, shape: usize, radius: f64, colour: RGBColor) -> Drawn {
+fn draw_marker(canvas: &Canvas<'_>, (x, y): Pixel, shape: usize, radius: f64, colour: RGBColor) -> Drawn {
     let corners: &[(f64, f64)] = match shape % 4 {
         0 => return canvas.draw(&Circle::new((x, y), fine(radius), colour.filled())),
         1 => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],

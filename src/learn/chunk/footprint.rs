@@ -178,7 +178,9 @@ pub(super) fn all_writes(rule: &Rule) -> impl Iterator<Item = Access> {
 /// Only a specific chunk can stand for such a one.
 pub(super) fn is_beyond_tracing(rule: &Rule) -> bool {
     let mut found = rule.has_blocks() || rule.imagines();
-    rule.takes().into_iter().for_each(|takes| takes.each_variable(&mut |_| found = true));
+    if let Some(takes) = rule.takes() {
+        takes.each_variable(&mut |_| found = true);
+    }
     rule.walk_conditions(&mut |condition| {
         found |= condition.place_in_list().is_some()
             || matches!(condition.kind, ConditionKind::Aggregate { aggregation, .. } if aggregation.collects());

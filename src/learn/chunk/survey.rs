@@ -83,7 +83,9 @@ impl Survey {
             keys.extend(all_writes(rule).map(|write| Key::Derives(write.link)));
         }
         // What it finds may hang on what an open subgoal holds, as much as on a draw.
-        keys.extend(known.tests.imagines.then_some(Key::Has(Habit::HoldsDraws)));
+        if known.tests.imagines {
+            keys.push(Key::Has(Habit::HoldsDraws));
+        }
         for action in &rule.actions {
             match action.kind {
                 ActionKind::Outcome { .. } => keys.push(Key::Has(Habit::StoresOutcomes)),

@@ -43,7 +43,9 @@ impl VariableOwners {
         rule.conditions.iter().flat_map(Condition::binds).for_each(|variable| outer[variable.index()] = true);
         for inner in groups {
             inner.walk(&mut |condition| {
-                condition.as_element().into_iter().for_each(|terms| self.read_element(terms, &outer))
+                if let Some(terms) = condition.as_element() {
+                    self.read_element(terms, &outer);
+                }
             });
         }
     }

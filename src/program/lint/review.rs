@@ -65,7 +65,9 @@ fn applied_operators(rules: &[Written<'_>], vocabulary: &Vocabulary) -> FxHashSe
     }
     // A program that a host feeds may leave the host to apply what it chooses.
     let has_host = vocabulary.functions.values().any(|function| matches!(function.body, FunctionBody::Input(_)));
-    applied.extend((has_host || applied.is_empty() && !vocabulary.inputs.is_empty()).then_some(None));
+    if has_host || applied.is_empty() && !vocabulary.inputs.is_empty() {
+        applied.insert(None);
+    }
     applied
 }
 
@@ -183,10 +185,14 @@ fn uses(rule: &Rule, captured: &[(Variable, Variable)]) -> Vec<MentionCount> {
             expressions.iter().for_each(|expr| expr.each_variable(&mut note));
         });
     }
-    rule.priority.iter().for_each(|priority| priority.each_variable(&mut |variable| note(variable, rule.span, false)));
+    if let Some(priority) = &rule.priority {
+        priority.each_variable(&mut |variable| note(variable, rule.span, false));
+    }
     for action in rule.actions.iter().filter(|action| action.conditions().is_empty()) {
         action.each_variable(&mut |variable| note(variable, action.span, false));
-        action.binds().into_iter().for_each(|variable| note(variable, action.span, false));
+        if let Some(variable) = action.binds() {
+            note(variable, action.span, false);
+        }
     }
     captured.iter().for_each(|&(inner, _)| note(inner, rule.span, false));
     uses

@@ -79,7 +79,9 @@ impl Supply {
 
     fn add(&mut self, owner: Option<Owner>, attribute: Option<Symbol>, value: Option<Symbol>) {
         self.slots.entry((owner, attribute)).or_default().insert(value);
-        self.attributes.extend((owner != Some(Owner::State)).then_some(attribute));
+        if owner != Some(Owner::State) {
+            self.attributes.insert(attribute);
+        }
     }
 
     fn scene(&mut self, scene: &Scene, first: Option<Owner>) {
@@ -97,7 +99,9 @@ impl Supply {
                 }
                 continue;
             }
-            object.kind.into_iter().for_each(|kind| self.add(Some(Owner::State), Some(kind), None));
+            if let Some(kind) = object.kind {
+                self.add(Some(Owner::State), Some(kind), None);
+            }
             match object.kind.map(Owner::Fact).or(first.filter(|_| place == 0)) {
                 None => self.attributes.extend(object.slots.iter().filter_map(|(name, _)| name.as_symbol()).map(Some)),
                 owner => {

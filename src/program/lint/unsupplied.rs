@@ -43,7 +43,9 @@ impl SupplyCheck<'_> {
             let Some([object, link, value]) = condition.as_element() else { return };
             match (link.symbol(), owners.of(object)) {
                 (Some(Symbol::NAME), owner) if owner != Some(Owner::Frame) => {
-                    value.symbol().into_iter().for_each(|name| self.operator(written, name, condition.span));
+                    if let Some(name) = value.symbol() {
+                        self.operator(written, name, condition.span);
+                    }
                 }
                 (Some(Symbol::SUGGESTED | Symbol::DISMISSED), _) => {
                     self.level(written, object, owners.operator(value), condition.span)

@@ -31,7 +31,9 @@ impl<'t> Arranger<'t> {
         let mut previous: Option<&Node<'_>> = None;
         for (place, part) in head.iter().enumerate() {
             if part.form == Form::comma {
-                parts.extend((place + 1 < head.len()).then_some(Document::Token(",")));
+                if place + 1 < head.len() {
+                    parts.push(Document::Token(","));
+                }
                 continue;
             }
             parts.extend(previous.map(|previous| self.between(node.form, previous, part)));
@@ -105,7 +107,9 @@ impl<'t> Arranger<'t> {
         let mut previous = opener;
         for (place, item) in inner.iter().enumerate() {
             if item.form == Form::comma {
-                parts.extend((place + 1 < inner.len()).then_some(Document::Token(",")));
+                if place + 1 < inner.len() {
+                    parts.push(Document::Token(","));
+                }
                 continue;
             }
             let kind = if place == 0 || matches!(form, Form::rule | Form::learn_rule | Form::episode) {
@@ -120,7 +124,9 @@ impl<'t> Arranger<'t> {
             previous = item;
         }
         if let Some(closer) = nodes.last().filter(|_| is_closed) {
-            parts.extend((has_commas && !inner.is_empty()).then_some(Document::LastComma));
+            if has_commas && !inner.is_empty() {
+                parts.push(Document::LastComma);
+            }
             parts.extend([self.gap(previous, closer, padding, Break::Close), Document::Token(closer.text)]);
         }
         Document::group(parts, style)

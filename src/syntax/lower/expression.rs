@@ -214,14 +214,18 @@ impl Lowering<'_> {
             if let Expr::Term(Term::Constant(constant)) = value {
                 text += &Datum::from_value(constant, self.symbols).to_string();
             } else {
-                parts.extend((!text.is_empty()).then(|| self.literal(&std::mem::take(&mut text), node.span)));
+                if !text.is_empty() {
+                    parts.push(self.literal(&std::mem::take(&mut text), node.span));
+                }
                 parts.push(value);
             }
         }
         if parts.is_empty() {
             return self.literal(&text, node.span);
         }
-        parts.extend((!text.is_empty()).then(|| self.literal(&text, node.span)));
+        if !text.is_empty() {
+            parts.push(self.literal(&text, node.span));
+        }
         Expr::Text(parts)
     }
 

@@ -94,7 +94,9 @@ fn unreachable(
             unbound.remove(&bound);
             for waiter in waiting.remove(&bound).unwrap_or_default() {
                 missing[waiter] -= 1;
-                ready.extend((missing[waiter] == 0).then_some(waiter));
+                if missing[waiter] == 0 {
+                    ready.push(waiter);
+                }
             }
         }
     }

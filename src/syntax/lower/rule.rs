@@ -210,6 +210,8 @@ fn tests_operator(node: &Node<'_>) -> bool {
 }
 
 fn mentions<'t>(node: &Node<'t>, names: &mut Vec<&'t str>) {
-    names.extend((node.form == Form::variable).then(|| node.name()));
+    if node.form == Form::variable {
+        names.push(node.name());
+    }
     node.parts.iter().for_each(|part| mentions(part, names));
 }

@@ -40,7 +40,9 @@ impl Lowering<'_> {
                 let names = node.all(Form::attributes).flat_map(Node::items);
                 let attributes: Vec<_> = names.map(|name| self.symbol(name)).collect();
                 let irrelevant = &mut self.vocabulary.settings.learning.irrelevant;
-                irrelevant.extend(attributes.is_empty().then_some((kind, None)));
+                if attributes.is_empty() {
+                    irrelevant.push((kind, None));
+                }
                 irrelevant.extend(attributes.into_iter().map(|attribute| (kind, Some(attribute))));
             }
             _ => {}

@@ -128,7 +128,9 @@ impl<'a> Snag<'a> {
         };
         let mut wanted: Vec<String> = Vec::new();
         for description in self.expected.iter().filter_map(|&form| self.describe(form)) {
-            wanted.extend((!wanted.contains(&description)).then_some(description));
+            if !wanted.contains(&description) {
+                wanted.push(description);
+            }
         }
         wanted.sort_by_key(|description| description.starts_with('`'));
         match wanted.split_last() {

@@ -92,7 +92,9 @@ impl Printer<'_> {
         let own: Vec<_> =
             conditions.iter().flat_map(Condition::binds).filter(|&bound| !self.names.is_declared(bound)).collect();
         let mut lines = self.conditions(conditions);
-        lines.extend(lines.is_empty().then(|| "if true".to_owned()));
+        if lines.is_empty() {
+            lines.push("if true".to_owned());
+        }
         let inside = inside(self);
         own.into_iter().for_each(|variable| self.names.release(variable));
         (lines, inside)

@@ -19,7 +19,9 @@ impl<'a> VariableNames<'a> {
         let mut mentions = vec![0; rule.variables.len()];
         let mut count = |variable: Variable| mentions[variable.index()] += 1;
         rule.conditions.iter().for_each(|condition| condition.each_variable(&mut count));
-        rule.priority.iter().for_each(|priority| priority.each_variable(&mut count));
+        if let Some(priority) = &rule.priority {
+            priority.each_variable(&mut count);
+        }
         for action in &rule.actions {
             action.each_variable(&mut count);
             action.binds().into_iter().for_each(&mut count);

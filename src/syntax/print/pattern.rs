@@ -283,7 +283,9 @@ impl Printer<'_> {
             (Some(_), None) if list.slots.contains_key(&value) => tests.push(braced(&self.tests(list, value))),
             _ => {}
         }
-        tests.extend(tests.is_empty().then(|| self.term(value)));
+        if tests.is_empty() {
+            tests.push(self.term(value));
+        }
         tests.into_iter().map(|test| format!("{attribute}: {test}")).collect()
     }
 

@@ -31,7 +31,9 @@ impl ReferringAttributes {
                 Expr::Term(term) => term.variable().is_some_and(|variable| !literals.contains(&variable)),
                 other => matches!(other, Expr::If(_) | Expr::Call(..) | Expr::Native(..)),
             };
-            self.0.extend(may_refer.then(|| attribute.as_term().and_then(Term::symbol)));
+            if may_refer {
+                self.0.insert(attribute.as_term().and_then(Term::symbol));
+            }
         };
         for action in &rule.actions {
             match &action.kind {
