@@ -92,9 +92,10 @@ impl Pass<'_, '_> {
         let roots = states.filter_map(|state| memory.place(memory[state].value)).chain([Place(ObjectId::FRAMES.index)]);
         let owners: Vec<Place> =
             if alpha.owners == Owners::Anything { memory.objects().collect() } else { roots.collect() };
+        let candidate = [Candidate::new(alpha, node, None)];
         let mut fill = |link: ElementId| {
             let object = memory.place(memory[link].value).unwrap_or_default();
-            self.add_items(&[(node, None)], &Arrival { link, object, newcomer: link, is_whole: true });
+            self.add_items(&candidate, &Arrival { link, object, newcomer: link, is_whole: true });
         };
         for owner in owners {
             if alpha.kind == ANY_KIND {
@@ -136,20 +137,19 @@ impl Pass<'_, '_> {
 
     #[inline(never)]
     fn add_items(&mut self, candidates: &[Candidate], arrival: &Arrival) {
-        let (memory, network) = (self.memory, self.network);
+        let memory = self.memory;
         let link = &memory[arrival.link];
         let is_at_top = link.is_mount && memory[link.object].level == 0;
         let slots = if arrival.object.is_some() { memory.slots(arrival.object) } else { Slots::NONE };
         let mut draft = [arrival.link.0; NARROW_ITEM];
-        for &(node, own) in candidates {
-            let Some(AlphaMemory { owners, columns, .. }) = network.nodes[node].as_alpha() else { continue };
+        for &Candidate { node, trigger, owners, ref columns } in candidates {
             let is_owned = match owners {
                 Owners::Top => is_at_top,
                 Owners::States => link.is_mount,
                 Owners::Anything => true,
             };
             if is_owned {
-                let fitting = Fitting { node, columns, arrival, slots, own: own.map(usize::from) };
+                let fitting = Fitting { node, columns, arrival, slots, own: trigger.map(usize::from) };
                 self.state.begin_timing();
                 match draft.get_mut(..=columns.len()) {
                     Some(draft) => self.complete_item(&fitting, draft, 0),

@@ -250,9 +250,9 @@ impl Network {
     }
 
     pub fn add_alpha(&mut self, alpha: &AlphaMemory, node: NodeId) {
-        self.sieves.add(alpha, node, &self.nodes);
+        self.sieves.add(alpha, node);
         self.watch((alpha.kind != ANY_KIND).then_some(alpha.kind), |watched| &mut watched.kind);
-        for column in &alpha.columns {
+        for column in alpha.columns.iter() {
             let has_constant = column.constant.is_some();
             self.watch(column.attribute.symbol(), |it| if has_constant { &mut it.constant } else { &mut it.column });
         }

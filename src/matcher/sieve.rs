@@ -7,11 +7,14 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::network::{Node, NodeId};
+use super::network::NodeId;
 use super::step::{AlphaColumn, AlphaMemory, Owners};
 use crate::arena::{Arena, Column, Handle, handle};
 use crate::memory::working::Attribute;
@@ -24,12 +27,42 @@ const LONGEST_LIST: usize = 4;
 /// Each trigger has a trie of its own, so depth costs memory in the square of a pattern's constants.
 const DEEPEST: usize = 32;
 
-/// An alpha memory, and the place among its columns that the trigger fills. `None` is the link to the object.
-pub(super) type Candidate = (NodeId, Option<u16>);
+/// An alpha memory. Its pattern is repeated here, since among many rules a look at its node would miss the cache.
+#[derive(Clone, Debug)]
+pub(super) struct Candidate {
+    pub node: NodeId,
+    /// The place among its columns that the trigger fills. `None` is the link to the object.
+    pub trigger: Option<u16>,
+    pub owners: Owners,
+    pub columns: Arc<[AlphaColumn]>,
+}
+
+impl Candidate {
+    pub fn new(alpha: &AlphaMemory, node: NodeId, trigger: Option<u16>) -> Self {
+        Self { node, trigger, owners: alpha.owners, columns: Arc::clone(&alpha.columns) }
+    }
+
+    /// What its trigger's trie tests at this depth.
+    fn test_at_depth(&self, depth: usize) -> Option<(Probe, Value)> {
+        let constants = self.columns.partition_point(|column| column.constant.is_some());
+        let place = depth + usize::from(self.trigger.map(usize::from).is_some_and(|it| it <= depth && it < constants));
+        match place.cmp(&constants) {
+            _ if depth >= DEEPEST => None,
+            Ordering::Less => Some(test_of(&self.columns[place])),
+            Ordering::Equal => interval(&self.columns),
+            Ordering::Greater => None,
+        }
+    }
+}
+
+/// The way to a branch: a sieve, one of its probes, and what that finds.
+type Fork = (SieveId, Probe, Value);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sieve {
-    pub candidates: SmallVec<[Candidate; 2]>,
+    /// `None` for the root of a trie.
+    fork: Option<Fork>,
+    pub candidates: SmallVec<[Candidate; 1]>,
     /// What its branches test. Once it has any, it lists only those with no further test.
     pub probes: SmallVec<[Probe; 2]>,
     has_burst: bool,
@@ -63,8 +96,8 @@ fn stretch(number: f64, scale: i16) -> i64 {
 }
 
 /// The test for the first attribute that is bounded on both sides by numbers, in one column or in several.
-fn interval(alpha: &AlphaMemory) -> Option<(Probe, Value)> {
-    alpha.columns.chunk_by(|one, other| one.attribute == other.attribute).find_map(|columns| {
+fn interval(columns: &[AlphaColumn]) -> Option<(Probe, Value)> {
+    columns.chunk_by(|one, other| one.attribute == other.attribute).find_map(|columns| {
         let bound = |relations: [Relation; 2]| {
             let mut comparisons = columns.iter().flat_map(|column| &column.comparisons);
             comparisons.find(|(relation, _)| relations.contains(&relation.within_types()))?.1.as_float()
@@ -93,7 +126,8 @@ pub(super) struct Sieves {
     by_kind: Column<Attribute, Roots>,
     /// For the triggers that take any value, by [`column_key`].
     by_column: FxHashMap<u64, SieveId>,
-    branches: FxHashMap<(SieveId, Probe, Value), SieveId>,
+    /// By their forks. It holds only handles, so that it stays in the cache.
+    branches: HashTable<SieveId>,
     /// The branches for intervals again, in order.
     intervals: BTreeMap<(SieveId, Probe, i64), SieveId>,
     pub has_loose_alphas: bool,
@@ -117,20 +151,13 @@ fn triggers(alpha: &AlphaMemory) -> impl Iterator<Item = Option<u16>> + use<> {
     std::iter::once(None).chain((0..alpha.columns.len() as u16).map(Some))
 }
 
-fn test_at(alpha: &AlphaMemory, place: usize) -> (Probe, Value) {
-    (Probe::of(alpha.columns[place].attribute), alpha.columns[place].constant.unwrap_or(Value::UNBOUND))
+fn test_of(column: &AlphaColumn) -> (Probe, Value) {
+    (Probe::of(column.attribute), column.constant.unwrap_or(Value::UNBOUND))
 }
 
-/// What a trigger's trie tests at this depth.
-fn test_at_depth(alpha: &AlphaMemory, trigger: Option<u16>, depth: usize) -> Option<(Probe, Value)> {
-    let constants = alpha.columns.partition_point(|column| column.constant.is_some());
-    let place = depth + usize::from(trigger.map(usize::from).is_some_and(|it| it <= depth && it < constants));
-    match place.cmp(&constants) {
-        _ if depth >= DEEPEST => None,
-        Ordering::Less => Some(test_at(alpha, place)),
-        Ordering::Equal => interval(alpha),
-        Ordering::Greater => None,
-    }
+#[inline]
+fn hash(fork: &Option<Fork>) -> u64 {
+    FxBuildHasher.hash_one(fork)
 }
 
 impl Sieves {
@@ -153,7 +180,8 @@ impl Sieves {
 
     #[inline]
     pub fn branch(&self, sieve: SieveId, probe: Probe, value: Value) -> Option<SieveId> {
-        self.branches.get(&(sieve, probe, value)).copied()
+        let fork = Some((sieve, probe, value));
+        self.branches.find(hash(&fork), |&branch| self.all[branch].fork == fork).copied()
     }
 
     /// The branches that an attribute's several values may lead to. One value may meet an interval's lower bound, and
@@ -169,7 +197,7 @@ impl Sieves {
         reached.map(|(_, &branch)| branch).collect()
     }
 
-    pub fn add(&mut self, alpha: &AlphaMemory, node: NodeId, nodes: &Arena<NodeId, Node>) {
+    pub fn add(&mut self, alpha: &AlphaMemory, node: NodeId) {
         self.has_loose_alphas |= alpha.owners == Owners::Anything;
         let roots = self.by_kind.entry(Attribute::of(alpha.kind));
         if !roots.link.is_some() {
@@ -180,84 +208,80 @@ impl Sieves {
             let root = match trigger.map(usize::from) {
                 None => roots.link,
                 Some(place) if alpha.columns[place].constant.is_some() => {
-                    self.grow(roots.change, test_at(alpha, place))
+                    self.grow(roots.change, test_of(&alpha.columns[place]))
                 }
                 Some(place) => {
                     let key = column_key(Attribute::of(alpha.kind), alpha.columns[place].attribute);
                     *self.by_column.entry(key).or_insert_with(|| self.all.insert(Sieve::default()))
                 }
             };
-            self.insert(root, 0, (node, trigger), nodes);
+            self.insert(root, 0, Candidate::new(alpha, node, trigger));
         }
     }
 
-    fn insert(&mut self, id: SieveId, depth: usize, candidate: Candidate, nodes: &Arena<NodeId, Node>) {
+    fn insert(&mut self, id: SieveId, depth: usize, candidate: Candidate) {
         let sieve = &mut self.all[id];
-        let test = nodes[candidate.0].as_alpha().and_then(|alpha| test_at_depth(alpha, candidate.1, depth));
-        if let Some(test) = test.filter(|_| sieve.has_burst) {
+        if sieve.has_burst
+            && let Some(test) = candidate.test_at_depth(depth)
+        {
             if !sieve.probes.contains(&test.0) {
                 sieve.probes.push(test.0);
             }
             let branch = self.grow(id, test);
-            return self.insert(branch, depth + 1, candidate, nodes);
+            return self.insert(branch, depth + 1, candidate);
         }
         sieve.candidates.push(candidate);
         if sieve.candidates.len() > LONGEST_LIST && !std::mem::replace(&mut sieve.has_burst, true) {
             for candidate in std::mem::take(&mut sieve.candidates) {
-                self.insert(id, depth, candidate, nodes);
+                self.insert(id, depth, candidate);
             }
         }
     }
 
     fn grow(&mut self, sieve: SieveId, (probe, value): (Probe, Value)) -> SieveId {
-        *self.branches.entry((sieve, probe, value)).or_insert_with(|| {
-            self.all[sieve].branches += 1;
-            let branch = self.all.insert(Sieve::default());
-            if let (Some(_), Value::Int(start)) = (probe.scale, value) {
-                self.intervals.insert((sieve, probe, start), branch);
-            }
-            branch
-        })
+        if let Some(branch) = self.branch(sieve, probe, value) {
+            return branch;
+        }
+        let fork = Some((sieve, probe, value));
+        self.all[sieve].branches += 1;
+        let branch = self.all.insert(Sieve { fork, ..Sieve::default() });
+        self.branches.insert_unique(hash(&fork), branch, |&other| hash(&self.all[other].fork));
+        if let (Some(_), Value::Int(start)) = (probe.scale, value) {
+            self.intervals.insert((sieve, probe, start), branch);
+        }
+        branch
     }
 
     pub fn remove(&mut self, alpha: &AlphaMemory, node: NodeId) {
         let roots = self.roots(Attribute::of(alpha.kind));
         for trigger in triggers(alpha) {
-            match trigger {
-                None => self.take_out(roots.link, 0, alpha, (node, trigger)),
-                Some(place)
-                    if let AlphaColumn { attribute, constant: None, .. } = alpha.columns[usize::from(place)] =>
-                {
+            let candidate = Candidate::new(alpha, node, trigger);
+            match trigger.map(|place| &alpha.columns[usize::from(place)]) {
+                None => self.take_out(roots.link, 0, &candidate),
+                Some(&AlphaColumn { attribute, constant: None, .. }) => {
                     if let Some(root) = self.for_column(Attribute::of(alpha.kind), attribute) {
-                        self.take_out(root, 0, alpha, (node, trigger));
+                        self.take_out(root, 0, &candidate);
                     }
                 }
-                Some(place) => {
-                    self.take_from_branch(roots.change, test_at(alpha, place.into()), 0, alpha, (node, trigger))
-                }
+                Some(column) => self.take_from_branch(roots.change, test_of(column), 0, &candidate),
             }
         }
     }
 
-    fn take_out(&mut self, id: SieveId, depth: usize, alpha: &AlphaMemory, candidate: Candidate) {
-        match test_at_depth(alpha, candidate.1, depth).filter(|_| self.all[id].has_burst) {
-            Some(test) => self.take_from_branch(id, test, depth + 1, alpha, candidate),
-            None => self.all[id].candidates.retain(|other| *other != candidate),
+    fn take_out(&mut self, id: SieveId, depth: usize, candidate: &Candidate) {
+        match candidate.test_at_depth(depth).filter(|_| self.all[id].has_burst) {
+            Some(test) => self.take_from_branch(id, test, depth + 1, candidate),
+            None => self.all[id].candidates.retain(|it| (it.node, it.trigger) != (candidate.node, candidate.trigger)),
         }
     }
 
-    fn take_from_branch(
-        &mut self,
-        id: SieveId,
-        (probe, value): (Probe, Value),
-        depth: usize,
-        alpha: &AlphaMemory,
-        candidate: Candidate,
-    ) {
+    fn take_from_branch(&mut self, id: SieveId, (probe, value): (Probe, Value), depth: usize, candidate: &Candidate) {
         let Some(branch) = self.branch(id, probe, value) else { return };
-        self.take_out(branch, depth, alpha, candidate);
+        self.take_out(branch, depth, candidate);
         if self.all[branch].candidates.is_empty() && self.all[branch].branches == 0 {
-            self.branches.remove(&(id, probe, value));
+            if let Ok(entry) = self.branches.find_entry(hash(&self.all[branch].fork), |&other| other == branch) {
+                entry.remove();
+            }
             if let Value::Int(start) = value {
                 self.intervals.remove(&(id, probe, start));
             }

@@ -1,5 +1,7 @@
 //! What a node does. Steps name no variables, only places in a token, so equal steps can be shared between rules.
 
+use std::sync::Arc;
+
 use super::network::NodeId;
 use crate::memory::working::Attribute;
 use crate::program::{Aggregation, Expr, Relation, Variable};
@@ -115,7 +117,7 @@ pub(super) struct AlphaMemory {
     pub kind: Symbol,
     pub owners: Owners,
     /// Those with a constant come first.
-    pub columns: Box<[AlphaColumn]>,
+    pub columns: Arc<[AlphaColumn]>,
 }
 
 /// One attribute of a pattern.

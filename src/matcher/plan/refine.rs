@@ -1,5 +1,7 @@
 //! Moves each check of a finished chain to where it is cheapest, and finds the bounds that a join can sort by.
 
+use std::sync::Arc;
+
 use crate::matcher::ranges::HUGE;
 use crate::matcher::step::{
     Bound, Check, Formula, KIND_COLUMN, Location, OBJECT_COLUMN, Operand, Operation, Position, Source, Step,
@@ -127,7 +129,9 @@ fn refine_alpha(Step { operation, checks }: &mut Step) {
             right: Operand::Constant(value),
             strict: false,
         } if column > OBJECT_COLUMN && column != KIND_COLUMN => {
-            alpha.columns[usize::from(column - OBJECT_COLUMN - 1)].comparisons.push((relation, value));
+            Arc::make_mut(&mut alpha.columns)[usize::from(column - OBJECT_COLUMN - 1)]
+                .comparisons
+                .push((relation, value));
             false
         }
         _ => true,
