@@ -22,6 +22,10 @@ fn anchor(heading: &str) -> String {
 fn leads_somewhere(page: &Path, link: &str) -> bool {
     let (path, fragment) = link.split_once('#').unwrap_or((link, ""));
     let file = if path.is_empty() { page.to_owned() } else { page.with_file_name(path) };
+    // Cargo leaves the Python package out of the crate.
+    if path.starts_with("../python/") && !in_repository("python").exists() {
+        return true;
+    }
     let is_its_heading = |line: &String| line.starts_with('#') && anchor(line.trim_start_matches('#')) == fragment;
     file.exists() && (fragment.is_empty() || prose(&file).iter().any(is_its_heading))
 }
