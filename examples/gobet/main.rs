@@ -30,6 +30,10 @@ const FINER_SIZES: [i32; 13] =
 
 fn main() -> ExitCode {
     let folder = std::env::args_os().nth(1).map_or_else(|| FIGURES.into(), PathBuf::from);
+    if folder.to_string_lossy().starts_with('-') {
+        eprintln!("usage: gobet [FOLDER]");
+        return ExitCode::from(2);
+    }
     match reproduce(&folder) {
         Ok(comparison) => {
             println!("{comparison}\nThe figures are in {}.", folder.display());

@@ -14,7 +14,7 @@ use crate::program::{Condition, Persistence, Rule};
 use crate::value::Value;
 
 const MOST_EPISODES: usize = 8;
-const SET_ASIDE: &str = "it is set aside, since the rules that it came from have changed";
+const SET_ASIDE: &str = "it is set aside, since it may not be true of the present rules";
 
 impl Chain<'_, '_> {
     pub fn rule_point(&self, id: RuleId, state: impl Into<String>) -> Point {

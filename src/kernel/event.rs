@@ -108,7 +108,7 @@ pub enum EventKind {
         /// Why not.
         reason: String,
     },
-    /// A chunk is out of date, since the rules that it came from have changed. It stays, but is not used.
+    /// A chunk is out of date, since it may not be true of the present rules. It stays, but is not used.
     #[non_exhaustive]
     SetAside {
         /// The chunk's name.
@@ -251,7 +251,7 @@ impl fmt::Display for Event {
             EventKind::Learned { source, .. } => ("learn", source.trim_end().to_owned()),
             EventKind::NotLearned { rule, reason } => ("learn", format!("nothing from {rule}: {reason}")),
             EventKind::SetAside { rule } => {
-                ("aside", format!("{rule}, since the rules that it came from have changed"))
+                ("aside", format!("{rule}, since it may not be true of the present rules"))
             }
             EventKind::EpisodeStored { episode, outcome } => ("store", format!("{episode}, with outcome {outcome}")),
             EventKind::Retired { rule, episode } => ("retire", format!("{rule}, which {episode} contradicts")),
