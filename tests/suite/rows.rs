@@ -31,6 +31,13 @@ fn every_form_of_stream_gives_the_same_facts() {
 }
 
 #[test]
+fn a_streamed_code_is_text_unless_a_rule_calculates_with_it() {
+    let codes = "02134\n007\n+4930123456\n12E3\n";
+    assert_eq!(stream("rule r { when row { a: ?a } then print ?a }", "", format!("a\n{codes}")), codes);
+    assert_eq!(stream("rule r { when row { a: ?a } then print ?a + 1 }", "", "a\n007\n"), "8\n");
+}
+
+#[test]
 fn codes_and_totals_are_read_as_in_a_file() {
     let rules =
         r#"facts { town { zip: "10001" } }  rule r { when row { zip: ?z, n: ?n }  town { zip: ?z } then print ?n }"#;

@@ -68,7 +68,8 @@ impl Judge<'_> {
         }
         // JSON's quotes say that it is text, unless the program treats it as a number.
         let is_as_number = !is_json || demand.beside_numbers || demand.need >= Need::Order;
-        if is_all(&profile.numbers.cells) && is_as_number && !demand.beside_codes && !demand.tests_types {
+        let is_of_codes = demand.beside_codes || profile.has_codes();
+        if is_all(&profile.numbers.cells) && is_as_number && !is_of_codes && !demand.tests_types {
             return self.numbers();
         }
         if profile.has_literal_numbers && profile.values() == 0 {
