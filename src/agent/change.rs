@@ -26,8 +26,8 @@ pub struct Loaded {
 }
 
 impl Agent {
-    /// Loads more declarations in the program's language, all or nothing. A rule replaces any of the same name.
-    /// Returns the warnings.
+    /// Loads more declarations in the program's language, all or nothing. A rule replaces any of the same name, and
+    /// stays in that one's module unless it is given another. Returns the warnings.
     ///
     /// # Errors
     /// With every error found in the text. The agent is then unchanged.
@@ -51,6 +51,10 @@ impl Agent {
             language::load(&origins, &[], &mut vocabulary, &mut environment.symbols, &environment.limits)?;
         self.check_new_types(&vocabulary)?;
         warnings.extend(self.drop_twins(&mut declarations, &vocabulary));
+        let book = self.kernel.rules();
+        for rule in declarations.rules.iter_mut().filter(|rule| rule.module.is_none()) {
+            rule.module = book.named(&rule.name).and_then(|old| book[old].source.module.clone());
+        }
         let rules: Vec<_> = declarations.rules.iter().map(|rule| rule.name.to_string()).collect();
         let replacing = declarations.rules.iter().filter(|rule| rule.chunk.is_none() && self.has_rule(&rule.name));
         let replaced = replacing.map(|rule| rule.name.to_string()).collect();

@@ -250,9 +250,7 @@ impl fmt::Display for Event {
             }
             EventKind::Learned { source, .. } => ("learn", source.trim_end().to_owned()),
             EventKind::NotLearned { rule, reason } => ("learn", format!("nothing from {rule}: {reason}")),
-            EventKind::SetAside { rule } => {
-                ("aside", format!("{rule}, since it may not be true of the present rules"))
-            }
+            EventKind::SetAside { rule } => ("aside", format!("{rule}, since it may not be true of the present rules")),
             EventKind::EpisodeStored { episode, outcome } => ("store", format!("{episode}, with outcome {outcome}")),
             EventKind::Retired { rule, episode } => ("retire", format!("{rule}, which {episode} contradicts")),
             EventKind::FrameRecalled { retrieval } => ("recall", retrieval.summary()),

@@ -97,6 +97,14 @@ fn reset_works_the_facts_out_from_the_definitions_that_were_typed() {
 }
 
 #[test]
+fn a_rule_that_is_typed_again_stays_in_its_module() {
+    let model = "module first { rule check { then print check } }  module last { rule ship { then print ship } }";
+    let script = "rule ship { then print post }\nrun\nreset\nrun";
+    let (_, shown) = converse(&Folder::with(&[("a.rules", model)]), &["a.rules"], script);
+    assert_eq!(shown.matches("check\npost\n").count(), 2, "{shown}");
+}
+
+#[test]
 fn the_memory_file_gets_the_state_in_which_the_session_ends() {
     let folder = Folder::with(&[("m.rules", "frame me { n: 0 }")]);
     for (script, expected) in [("remember me { n: 1 }\nreload\nback", 1), ("remember me { n: 2 }\nreset", 1)] {
