@@ -11,7 +11,7 @@ use super::json::Json;
 use super::row::{Content, Field, Headings, Row, Visit};
 use super::source::{Source, Spot, Tally, shown};
 use super::table::Table;
-use super::totals::Sieve;
+use super::totals::{ListSieve, Sieve};
 use super::usage::{Demand, Node, Usage};
 use super::{Conventions, column};
 use crate::program::{Diagnostic, Limits};
@@ -30,6 +30,8 @@ pub(super) struct Sheet {
     conventions: Conventions,
     /// The numbers of the rows that are not data.
     skipped: FxHashSet<usize>,
+    /// `None` once it is known that no list holds totals.
+    lists: Option<ListSieve>,
     /// These two have an entry for each heading, once the sheet has been surveyed.
     profiles: Vec<Profile>,
     pub columns: Columns,
@@ -61,8 +63,8 @@ impl Sheet {
         conventions: &Conventions,
         warnings: Vec<Diagnostic>,
     ) -> Self {
-        let (skipped, profiles, columns) = Default::default();
-        Self { source, format, headings, conventions: conventions.clone(), skipped, profiles, columns, warnings }
+        let (skipped, lists, profiles, columns) = Default::default();
+        Self { source, format, headings, conventions: conventions.clone(), skipped, lists, profiles, columns, warnings }
     }
 
     fn table(&self) -> Option<&Table> {
@@ -84,6 +86,9 @@ impl Sheet {
                 return Ok(());
             }
             drop_missing(&mut row.fields, &self.conventions.missing);
+            if let Some(lists) = &mut self.lists {
+                lists.sift(&mut row, headings)?;
+            }
             visit(headings, row)
         };
         match &self.format {
@@ -96,6 +101,7 @@ impl Sheet {
     /// Learns which rows are data, what the columns hold, and what the program calls them.
     pub fn survey(&mut self, usage: &mut Usage, limits: &Limits) -> Result<(), Diagnostic> {
         let (mut sieve, mut number, mut size) = (Sieve::new(self.conventions.totals, usage.known_texts.clone()), 0, 0);
+        self.lists = self.table().is_none().then(|| ListSieve::new(self.conventions.totals, usage));
         self.rows(&mut |_, row| {
             size += 1 + measure(&row, &row.fields, limits)?;
             if size > limits.facts {
@@ -106,6 +112,10 @@ impl Sheet {
             sieve.add(number - 1, &row)
         })?;
         self.skipped = sieve.finish(&mut self.warnings)?;
+        match self.lists.as_mut().and_then(ListSieve::take_warning) {
+            Some(warning) => self.warnings.push(warning),
+            None => self.lists = None,
+        }
         let mut profiles: Vec<_> = self.headings.list.iter().map(|_| Profile::default()).collect();
         let (mut short_rows, mut shortfall, mut top) = (Tally::default(), None, None);
         self.rows(&mut |_, row| {

@@ -14,7 +14,7 @@ use super::row::{Field, Headings, Row};
 use super::sheet::{Format, drop_missing, measure};
 use super::source::{Piece, Progress};
 use super::table::{Gaps, Table};
-use super::totals::Sieve;
+use super::totals::{ListSieve, Sieve};
 use super::usage::{Demand, Node, Usage};
 use crate::program::{Diagnostic, Limits, ValueType};
 use crate::text::Lines;
@@ -47,6 +47,7 @@ struct RowReader {
     demands: FxHashMap<Node, Demand>,
     style: Style,
     sieve: Sieve,
+    lists: ListSieve,
     facts: VecDeque<Fact>,
     warnings: Vec<Diagnostic>,
     /// The texts whose lookalikes there has been a warning about.
@@ -70,6 +71,7 @@ impl<R: BufRead> DataStream<R> {
             rows: RowReader {
                 kind: kind.to_owned(),
                 sieve: Sieve::new(conventions.totals, usage.known_texts.clone()),
+                lists: ListSieve::new(conventions.totals, &usage),
                 conventions,
                 limits,
                 fresh_usage: usage.clone(),
@@ -194,6 +196,8 @@ impl RowReader {
         }
         drop_missing(&mut row.fields, &self.conventions.missing);
         measure(&row, &row.fields, &self.limits)?;
+        self.lists.sift(&mut row, headings)?;
+        self.warnings.extend(self.lists.take_warning());
         if self.style.separator.is_some()
             && let Some(warning) = self.sieve.sift(&row)?
         {

@@ -121,6 +121,16 @@ impl Judge<'_> {
                 format!("{} is a number, but `{}` is compared with the date {}", first.shown(), self.name, shown(date));
             return Err(first.error(message, "save the column as dates, such as 2024-01-31"));
         }
+        if let Some((cell, twin)) = numbers.twins.as_ref().filter(|_| self.demand.need < Need::Size) {
+            let message = format!("{} and {} may be one number or two codes", shown(twin), cell.shown());
+            let advice = match self.purpose {
+                Purpose::Facts => {
+                    format!("declare the column with `input`, as `{0}: number` or `{0}: text`", self.name)
+                }
+                Purpose::Summary => "write a number in one way only, or put a letter before the codes".to_owned(),
+            };
+            return Err(cell.error(message, advice));
+        }
         let is_between_commas = self.style.separator.is_none_or(|separator| separator == ',');
         if let Some(list) = numbers.list.as_ref().filter(|_| is_between_commas && self.demand.need == Need::Nothing) {
             match self.conventions.decimal_mark {

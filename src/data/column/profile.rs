@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::date::{Moment, Precision, resembles_date};
 use super::number::{Numeral, is_digits};
@@ -13,6 +13,9 @@ use crate::data::{DateOrder, DecimalMark};
 
 pub(super) const DATE_ORDERS: [DateOrder; 3] =
     [DateOrder::DayMonthYear, DateOrder::MonthDayYear, DateOrder::YearMonthDay];
+
+/// A table may be larger than memory, and a column with more different values is one of measurements.
+const MOST_FRACTIONS: usize = 20_000;
 
 /// Each cell of text is counted as one of `numbers`, `dates`, `truths` and `words`, unless it marks a missing value.
 #[derive(Default)]
@@ -49,6 +52,10 @@ pub(super) struct Numbers {
     pub other_unit: Option<Spot>,
     /// The first without a unit that is not 0.
     pub unitless: Option<Spot>,
+    /// The first that differs from an earlier one only in the zeros after its fraction, as `1.10` does from `1.1`, with that one.
+    pub twins: Option<(Spot, String)>,
+    /// Short fractions without those zeros, each with the number that it first had.
+    fractions: FxHashMap<String, usize>,
 }
 
 #[derive(Default)]
@@ -160,9 +167,24 @@ impl Profile {
 }
 
 impl Numbers {
+    fn look_for_twin(&mut self, text: &str, spot: impl FnOnce() -> Spot) {
+        let Some((whole, fraction)) = text.split_once('.') else { return };
+        if self.twins.is_some() || fraction.len() > 3 || !is_digits(whole) || !is_digits(fraction) {
+            return;
+        }
+        let stem = text.trim_end_matches('0');
+        let zeros = text.len() - stem.len();
+        match self.fractions.get(stem) {
+            Some(&first) if first != zeros => self.twins = Some((spot(), stem.to_owned() + &"0".repeat(first))),
+            None if self.fractions.len() < MOST_FRACTIONS => _ = self.fractions.insert(stem.to_owned(), zeros),
+            _ => {}
+        }
+    }
+
     fn observe(&mut self, text: &str, numeral: &Numeral<'_>, spot: impl Fn() -> Spot) {
         self.cells.add(&spot);
         self.may_be_codes |= numeral.may_be_code;
+        self.look_for_twin(text, &spot);
         match numeral.mark() {
             Some(DecimalMark::Point) => self.shows_point = true,
             Some(DecimalMark::Comma) => {

@@ -3,14 +3,16 @@
 //! A label alone proves nothing, as Total is also a company, and nor does a sum alone, as 1 + 2 is 3. Together they do.
 
 mod label;
+mod lists;
 mod sums;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::label::{Label, label_of};
+pub(super) use self::lists::ListSieve;
 use self::sums::{Agreement, Amount, Sums};
 use super::column::number::Numeral;
-use super::row::{ColumnId, Row};
+use super::row::{ColumnId, Content, Field, Row};
 use super::source::{Spot, Tally};
 use super::{DecimalMark, Totals};
 use crate::program::Diagnostic;
@@ -157,8 +159,8 @@ impl Sieve {
         Ok(())
     }
 
-    /// The numbers of the rows that are not data.
-    pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> Result<FxHashSet<usize>, Diagnostic> {
+    /// The numbers of the rows that are not data. The sieve is then as new.
+    pub fn finish(&mut self, warnings: &mut Vec<Diagnostic>) -> Result<FxHashSet<usize>, Diagnostic> {
         let mut ledgers: Vec<_> = std::mem::take(&mut self.ledgers).into_iter().collect();
         ledgers.sort_by_key(|(table, _)| *table);
         for (_, ledger) in ledgers {
@@ -175,20 +177,32 @@ impl Sieve {
                 numbers.into_iter().filter(is_open).try_for_each(|number| self.skip(number, first, Verdict::Doubt))?;
             }
         }
-        let (totals, notes) = (&self.totals.tally, &self.notes.tally);
-        if let Some(first) = &totals.first {
-            warnings.push(left_out(first, &totals.others("rows")));
+        let (totals, notes) = (std::mem::take(&mut self.totals), std::mem::take(&mut self.notes));
+        if let Some(first) = &totals.tally.first {
+            warnings.push(left_out(first, &totals.tally.others("rows")));
         }
-        if let Some(first) = &notes.first {
-            let message = format!("this line is left out, as a note below the table{}", notes.others("lines"));
+        if let Some(first) = &notes.tally.first {
+            let message = format!("this line is left out, as a note below the table{}", notes.tally.others("lines"));
             warnings.push(first.warning(message, "if it is data, fill another of its cells"));
         }
-        Ok(self.totals.numbers.into_iter().chain(self.notes.numbers).collect())
+        Ok(totals.numbers.into_iter().chain(notes.numbers).collect())
     }
 }
 
 fn left_out(row: &Spot, others: &str) -> Diagnostic {
     row.warning(format!("this row is left out, as it sums up others{others}"), "if it is data, add `--totals keep`")
+}
+
+/// The keys of a nested object are columns too, unless it is one of several.
+fn each_cell(fields: &[Field<'_>], visit: &mut impl FnMut(&Field<'_>, &str)) {
+    for items in fields.chunk_by(|left, right| left.column == right.column) {
+        if let [Field { content: Content::Object(members), .. }] = items {
+            each_cell(members, visit);
+        }
+        for (field, text) in items.iter().filter_map(|field| Some((field, field.text()?))) {
+            visit(field, text);
+        }
+    }
 }
 
 impl Ledger {
@@ -218,7 +232,7 @@ impl Ledger {
     /// A row's label and its numbers.
     fn read(&mut self, row: &Row<'_>, known: &FxHashSet<String>) -> (Label, Vec<Amount>) {
         let (mut amounts, mut filled, mut label) = (Vec::new(), Vec::new(), Label::Other);
-        for (field, text) in row.fields.iter().filter_map(|field| Some((field, field.text()?))) {
+        each_cell(&row.fields, &mut |field, text| {
             let numeral = Numeral::parse(text);
             if let Some(numeral) = &numeral {
                 let value = |mark| numeral.value(mark).as_f64().unwrap_or(0.0);
@@ -230,7 +244,7 @@ impl Ledger {
             if text.contains(char::is_alphanumeric) {
                 filled.push((field.column, numeral.is_none() || filled.is_empty()));
             }
-        }
+        });
         filled.sort_unstable();
         let is_filled = |column: &ColumnId| filled.binary_search_by_key(column, |(column, _)| *column).is_ok();
         let may_label = || filled.iter().filter(|(_, may_label)| *may_label).map(|(column, _)| *column).collect();

@@ -254,6 +254,12 @@ impl Usage {
         self.slots.iter().any(|(slot, &node)| self.nodes[node].is_tested && is_it(slot))
     }
 
+    /// The skeletons of the attributes that the program looks for. `None` if it may read any.
+    pub(super) fn attributes_read(&self) -> Option<FxHashSet<String>> {
+        let tested = self.slots.iter().filter(|&(_, &node)| self.nodes[node].is_tested);
+        (!self.uses_all).then(|| tested.map(|((_, attribute), _)| skeleton(attribute)).collect())
+    }
+
     /// The kinds and attributes that the program reads or writes.
     pub(super) fn mentioned(&self) -> impl Iterator<Item = &str> {
         self.slots.keys().flat_map(|(kind, attribute)| kind.as_deref().into_iter().chain([&**attribute]))

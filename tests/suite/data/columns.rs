@@ -187,3 +187,16 @@ fn repeats_in_a_list_are_never_lost_from_a_sum_or_a_count() {
     assert_eq!(answer(SUM, &[("t.json", r#"[{"v": [150, 20]}, {"v": [150], "w": [1, 1]}]"#)]), "320");
     assert_eq!(answer(MOST, &[("t.json", r#"[{"v": [150, 150]}]"#)]), "150");
 }
+
+#[test]
+fn codes_that_would_be_one_number_are_not_merged() {
+    let files = [("t.csv", "v\n1.1\n1.2\n1.10\n")];
+    for rules in [EACH, MOST, "rule r { when t { v: 1.1 } then print found }"] {
+        assert_eq!(answer(rules, &files), "error: `1.1` and `1.10` may be one number or two codes");
+    }
+    assert_eq!(answer(&format!("input t {{ v: text }} {EACH}"), &files), "1.1 1.10 1.2");
+    assert_eq!(answer(&format!("input t {{ v: number }} {EACH}"), &files), "1.1 1.1 1.2");
+    assert_eq!(answer("rule r { when t { v: \"1.10\" } then print found }", &files), "found");
+    assert_eq!(answer(SUM, &[("t.csv", "v\n1.5\n1.50\n")]), "3.0");
+    assert_eq!(answer(EACH, &[("t.csv", "v\n1.10\n1.20\n1.10\n")]), "1.1 1.1 1.2");
+}

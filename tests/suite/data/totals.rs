@@ -36,6 +36,23 @@ fn a_row_whose_label_and_numbers_say_totals_is_left_out() {
 }
 
 #[test]
+fn totals_are_found_in_nested_json() {
+    let lines = r#"[{"item": "a", "v": 10}, {"item": "b", "v": 25}, {"item": "Total", "v": 35}]"#;
+    let orders = format!(r#"[{{"id": "x", "lines": {lines}}}, {{"id": "y", "lines": {lines}}}]"#);
+    let rule = "rule r { when let ?t = sum ?v of { t { lines: { v: ?v } } } then print ?t }";
+    assert_eq!(answer(rule, &[("t.json", &orders)]), "70");
+    let knowing = "rule r { when t { id: x, lines: { item: Total, v: ?v } } then print ?v }";
+    assert_eq!(answer(knowing, &[("t.json", &orders)]), "35");
+
+    let in_doubt = orders.replace("35", "50");
+    assert!(answer(rule, &[("t.json", &in_doubt)]).contains("may hold totals"));
+    assert_eq!(answer("rule r { when t { id: ?id } then print ?id }", &[("t.json", &in_doubt)]), "x y");
+
+    let nested = lines.replace(r#""v""#, r#""lines": {"v""#).replace('}', "}}");
+    assert_eq!(answer(rule, &[("t.json", &nested)]), "35");
+}
+
+#[test]
 fn a_label_or_a_sum_alone_is_data() {
     assert_eq!(sum("firm,v\nShell,10\nTotal,7\nBP,5\n"), "22");
     assert_eq!(sum("film,v\nAlien,10\nHeat,7\nTotal Recall,5\n"), "22");
