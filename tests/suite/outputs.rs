@@ -137,6 +137,19 @@ fn a_sweep_that_gives_only_errors_leaves_the_old_table() {
 }
 
 #[test]
+fn runs_that_all_reach_a_limit_replace_only_others_that_did() {
+    let counter = "facts { at { n: 0 } }  rule count { when ?at = at { n: ?n < 9 } then set ?at { n: ?n + 1 } }";
+    let folder = Folder::with(&[("m.rules", counter)]);
+    for sweep in ["--cycles 2", "--cycles 3", "--runs 2"] {
+        succeeds(&folder, &format!("sweep m.rules --csv t.csv {sweep}"));
+    }
+    let old = folder.read("t.csv");
+    assert_eq!(folder.run_on("sweep m.rules --csv t.csv --cycles 2", "").status, 1);
+    assert_eq!(folder.read("t.csv"), old);
+    assert!(folder.read("t.csv.partial").contains(",limit"));
+}
+
+#[test]
 fn a_shard_that_failed_is_not_merged_from_an_earlier_sweep() {
     let folder = folder();
     succeeds(&folder, "sweep m.rules --shard 1/1 --csv t.csv");

@@ -1,8 +1,10 @@
 //! The file that a sweep's rows go to. An earlier table stays there until a new one is whole.
 
 use std::fs::{File, OpenOptions};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use super::tally::FINISHED;
 use crate::experiment::Error;
 use crate::text::{self, Draft, Output};
 
@@ -40,6 +42,13 @@ impl<'a> Destination<'a> {
 
     pub fn has_old_table(&self) -> bool {
         matches!(self.rows, Rows::Aside(_))
+    }
+
+    /// Whether the old table has the ending of such a run anywhere, or cannot be read.
+    pub fn may_hold_finished_run(&self) -> bool {
+        let Ok(old) = File::open(self.path) else { return true };
+        let mut lines = BufReader::new(old).lines();
+        lines.any(|line| line.map_or(true, |line| FINISHED.iter().any(|ending| line.contains(ending))))
     }
 
     /// Makes the rows the table.

@@ -113,7 +113,7 @@ impl Plan {
     /// Runs the sweep into a file. A shard that finishes also writes `PATH.receipt`, which a merge needs.
     ///
     /// An earlier table there is replaced only by a whole one. If the sweep is cut short, or every run ends in an error,
-    /// its rows go to `PATH.partial` instead: see [`Tally::kept_old_table`].
+    /// or none finishes where some did before, its rows go to `PATH.partial` instead: see [`Tally::kept_old_table`].
     ///
     /// # Errors
     /// As for [`Plan::write`], or if the file is one of the model's own or holds anything but a sweep's rows.
@@ -139,7 +139,9 @@ impl Plan {
         let mut tally = Tally::default();
         let outcome = self.write_and_count(destination.file(), format, &mut tally);
         let is_whole = outcome.is_ok() && !tally.is_interrupted;
-        if destination.has_old_table() && (!is_whole || tally.has_only_errors()) {
+        // A model that never ends is meant to stop at a limit, and its earlier table shows that.
+        let is_worse = || tally.has_only_errors() || (!tally.has_finished_run() && destination.may_hold_finished_run());
+        if destination.has_old_table() && (!is_whole || is_worse()) {
             tally.kept_old_table = true;
             // After a failed write, the last row may be torn.
             if tally.rows > 0 && !matches!(outcome, Err(Error::Write(_))) {

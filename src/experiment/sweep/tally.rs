@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use crate::{Datum, Diagnostic};
 
+/// The endings that a model comes to by itself, well or badly.
+pub(super) const FINISHED: [&str; 4] = ["halted", "quiet", "failed", "impasse"];
+
 /// What a sweep did.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -19,7 +22,7 @@ pub struct Tally {
     pub first_failure: Option<Failure>,
     /// Whether the sweep was interrupted before its end.
     pub is_interrupted: bool,
-    /// Whether the file still holds an earlier table, because this sweep was cut short or gave only errors.
+    /// Whether the file still holds an earlier table, because this sweep was cut short or none of its runs finished.
     pub kept_old_table: bool,
     /// Where this sweep's rows went instead, if it had any.
     pub set_aside: Option<PathBuf>,
@@ -44,6 +47,10 @@ pub struct Failure {
 impl Tally {
     pub(super) fn has_only_errors(&self) -> bool {
         self.endings.keys().eq(&["error"])
+    }
+
+    pub(super) fn has_finished_run(&self) -> bool {
+        FINISHED.iter().any(|ending| self.endings.contains_key(ending))
     }
 
     pub(super) fn append(&mut self, later: Self) {
