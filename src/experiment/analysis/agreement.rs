@@ -26,7 +26,7 @@ pub struct Agreement {
     pub points: usize,
     /// How many have none, and are left out.
     pub unmatched: usize,
-    /// Pearson's correlation. `None` if either side is level.
+    /// Pearson's correlation. `None` if either side is level, or too large to square.
     pub r: Option<f64>,
     /// The root of the mean squared difference.
     pub rmse: f64,
@@ -87,10 +87,10 @@ pub(in crate::experiment) fn agreements(series: &[Series<'_>], references: &[Ref
     let estimates: IndexMap<_, _> = estimates.collect();
     let mut agreements = Vec::new();
     for ((label, measure, group), pool) in pools {
-        let (mut pairs, mut squares) = (Moments::default(), 0.0);
+        let (mut pairs, mut distance) = (Moments::default(), 0.0_f64);
         for (estimate, given) in pool.iter().filter_map(|(place, given)| Some((estimates.get(place)?, given.mean_y))) {
             pairs.add(*estimate, given);
-            squares += (estimate - given).powi(2);
+            distance = distance.hypot(estimate - given);
         }
         if pairs.count > 0 {
             agreements.push(Agreement {
@@ -100,9 +100,9 @@ pub(in crate::experiment) fn agreements(series: &[Series<'_>], references: &[Ref
                 points: pairs.count as usize,
                 unmatched: pool.len() - pairs.count as usize,
                 r: Some(pairs.xy / pairs.xx.sqrt() / pairs.yy.sqrt())
-                    .filter(|r| r.is_finite())
+                    .filter(|r| r.is_finite() && (pairs.xx + pairs.yy).is_finite())
                     .map(|r| r.clamp(-1.0, 1.0)),
-                rmse: (squares / pairs.count as f64).sqrt(),
+                rmse: distance / (pairs.count as f64).sqrt(),
             });
         }
     }

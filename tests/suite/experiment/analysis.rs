@@ -188,6 +188,9 @@ fn a_comparison_runs_over_the_columns_that_the_reference_has() {
     assert!(column(&table, "r")[0].starts_with("0.327326") && column(&table, "r")[1].is_empty(), "{table}");
     assert_near(&lab.run("fit t.csv --by x,g --mean y --reference each.csv --csv -"), "rmse", &[2.0]);
     assert_near(&lab.run("fit t.csv --by x --where g=a --mean y --reference each.csv --csv -"), "rmse", &[0.0]);
+    lab.write("huge.csv", "x,y\n1,0\n2,1e200\n");
+    let table = lab.run("fit t.csv --by x --where g=a --mean y --reference huge.csv --csv -");
+    assert!(column(&table, "r")[0].is_empty() && !table.contains("inf"), "{table}");
     lab.refuses(1, "fit t.csv --by x --where x=3 --mean y --reference each.csv", "no reference point");
     lab.refuses(1, "fit t.csv --by x --mean y --reference all.csv --csv all.csv", "all.csv");
 }
