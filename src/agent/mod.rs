@@ -98,7 +98,8 @@ impl Agent {
 
     /// Runs one cycle. Returns why the agent stopped, if it did.
     ///
-    /// For the [`Limits`] on cycles and decisions, all the steps from one stop to the next are one run.
+    /// For the [`Limits`] on cycles and decisions, all the steps from one stop to the next are one run. A question does not
+    /// end it.
     pub fn step(&mut self) -> Option<Stop> {
         if self.kernel.matcher().is_interrupted() {
             return Some(Stop::Interrupted);
@@ -111,7 +112,7 @@ impl Agent {
             outcome = commands::finish_step(self, outcome);
         }
         let stop = outcome.err();
-        if let Some(stop) = &stop {
+        if let Some(stop) = stop.as_ref().filter(|stop| !matches!(stop, Stop::Question(_))) {
             self.kernel.begin_run();
             // The match that asked has ended without firing.
             if let Stop::Quiet = stop {
@@ -137,9 +138,12 @@ impl Agent {
         self.kernel.environment_mut().symbols.sweep(marks);
     }
 
-    /// Runs until the agent stops. The [`Limits`] on cycles and decisions count from this call.
+    /// Runs until the agent stops. The [`Limits`] on cycles and decisions count from this call, unless it goes on from a
+    /// question.
     pub fn run(&mut self) -> Stop {
-        self.kernel.begin_run();
+        if self.kernel.environment().dialogue.is_empty() {
+            self.kernel.begin_run();
+        }
         loop {
             if let Some(stop) = self.step() {
                 return stop;

@@ -117,6 +117,24 @@ fn back_asks_again_only_what_it_undoes() {
 }
 
 #[test]
+fn after_back_what_leads_up_to_a_question_is_printed_again() {
+    let shown = Folder::with(&[("a.rules", TWO)]).run_on("repl a.rules", "run\nno\n1\nback 2\nrun\nno\n1\n").stdout;
+    assert_eq!(shown.matches("intro\nStarts?").count(), 2, "{shown}");
+}
+
+#[test]
+fn the_limits_count_through_questions() {
+    let rules = r#"facts { at { n: 0 } }
+        rule want { when at { n: ?n } then suggest go { from: ?n } }
+        rule go { when doing go { from: ?n }  ?at = at then set ?at { n: ?n + ask("Far?") }  print ?n }"#;
+    let folder = Folder::with(&[("a.rules", rules)]);
+    for limit in ["--decisions 3", "--cycles 6"] {
+        let ran = folder.run_on(&format!("run a.rules {limit}"), "1\n".repeat(20));
+        assert_eq!((ran.status, &*ran.stdout), (4, "0\n1\n2\n"), "{limit}");
+    }
+}
+
+#[test]
 fn a_snapshot_holds_the_questions() {
     let folder = Folder::with(&[("a.rules", TWO), ("answers", "yes\n1\n")]);
     assert!(folder.run(&["test", "a.rules"]).stdout.contains("it asks questions"));

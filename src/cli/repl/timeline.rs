@@ -60,6 +60,8 @@ enum Entry {
     Change(Change),
     /// A step of the engine that began no cycle, as when it finds that the run is over.
     Stop,
+    /// The same, when it ended in a question. Like the answer, it is a part of the cycle that follows.
+    Question,
     /// An action that matched nothing.
     Idle(Change),
     /// The answer to a question, and how many lines of `--answers` had been used by then.
@@ -74,7 +76,7 @@ impl Entry {
         match self {
             Self::Cycles(count) => *count,
             Self::Change(_) | Self::Jump => 1,
-            Self::Stop | Self::Idle(_) | Self::Answer(..) => 0,
+            Self::Stop | Self::Question | Self::Idle(_) | Self::Answer(..) => 0,
         }
     }
 }
@@ -117,7 +119,11 @@ impl Timeline {
     pub fn advance(&mut self) -> Option<Stop> {
         let cycles = self.now.agent.counts().cycles;
         let stop = cycle(&mut self.now.agent);
-        self.record(if self.now.agent.counts().cycles > cycles { Entry::Cycles(1) } else { Entry::Stop });
+        self.record(match stop {
+            _ if self.now.agent.counts().cycles > cycles => Entry::Cycles(1),
+            Some(Stop::Question(_)) => Entry::Question,
+            _ => Entry::Stop,
+        });
         stop
     }
 
@@ -202,7 +208,7 @@ impl Timeline {
         self.now.agent.interrupt_when(Arc::default());
         self.is_replaying = true;
         for entry in log {
-            if gone > 0 && self.position == target && matches!(entry, Entry::Answer(..)) {
+            if gone > 0 && self.position == target && matches!(entry, Entry::Question | Entry::Answer(..)) {
                 break;
             }
             let end = self.position + entry.steps();
@@ -225,7 +231,7 @@ impl Timeline {
                     self.now.agent.take_transcript();
                 }
             }
-            Entry::Stop => _ = self.advance(),
+            Entry::Stop | Entry::Question => _ = self.advance(),
             Entry::Answer(line, used) => {
                 // It was taken the first time.
                 let _ = self.now.agent.answer(&line);
