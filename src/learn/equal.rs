@@ -2,7 +2,7 @@
 //!
 //! [Fingerprints](super::fingerprint) only suggest which variable is which. Then the rules themselves are compared.
 
-use super::fingerprint::{as_comparison, fingerprint_from};
+use super::fingerprint::{as_comparison, as_one_of, fingerprint_from};
 use crate::kernel::Kernel;
 use crate::program::{Action, ActionKind, Condition, ConditionKind, Language, Relation, Rule, Variable, Vocabulary};
 use crate::value::Symbols;
@@ -99,6 +99,9 @@ fn list_form(conditions: &[Condition]) -> String {
                 "{is_strict} {}",
                 format!("{left:?} {relation:?} {right:?}").min(format!("{right:?} {:?} {left:?}", relation.flipped()))
             );
+        }
+        if let Some(pattern) = as_one_of(condition) {
+            return format!("{:?}", pattern.kind);
         }
         let branches = sorted(condition.branches().iter().map(|branch| list_form(branch)));
         match &condition.kind {

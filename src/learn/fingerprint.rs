@@ -73,6 +73,21 @@ pub(super) fn as_comparison(condition: &Condition) -> Option<(Expr, Relation, Ex
     }
 }
 
+/// `if ?a == 1 or ?a == 2` as the `in [1, 2]` that is written so where no pattern can hold it.
+pub(super) fn as_one_of(condition: &Condition) -> Option<Condition> {
+    let ConditionKind::Test(whole @ Expr::Binary(BinaryOperator::Or, _)) = &condition.kind else { return None };
+    let (mut first, mut options) = (whole, Vec::new());
+    while let Expr::Binary(BinaryOperator::Or, sides) = first {
+        options.push(sides[1].operands().last()?.clone());
+        first = &sides[0];
+    }
+    let [subject, option] = first.operands() else { return None };
+    options.push(option.clone());
+    options.reverse();
+    let pattern = Condition::new(ConditionKind::OneOf(subject.as_term()?, options), condition.span);
+    (pattern.as_test().as_ref() == Some(whole)).then_some(pattern)
+}
+
 fn hash(item: impl Hash) -> u64 {
     mix(1, FxBuildHasher.hash_one(item))
 }
@@ -129,6 +144,9 @@ impl Painter<'_> {
     fn condition(&mut self, condition: &Condition, around: u64) -> u64 {
         if let Some((left, relation, right)) = as_comparison(condition) {
             return self.comparison(&left, relation, &right, around);
+        }
+        if let Some(pattern) = as_one_of(condition) {
+            return self.condition(&pattern, around);
         }
         let aggregation =
             if let ConditionKind::Aggregate { aggregation, .. } = condition.kind { Some(aggregation) } else { None };

@@ -36,6 +36,20 @@ fn with_chunks(source: &str, chunks: &str) -> (String, u64, bool) {
 }
 
 #[test]
+fn a_chunk_that_spells_out_a_choice_of_values_is_not_learned_again() {
+    // With a host's function there is no rehearsal, so the subgoal opens again.
+    let source = "input fn weigh()
+        facts { parcel { kg: 2 }  rate { kg: 5 } }
+        rule want { when not done  parcel { kg: ?k } then suggest price { kg: ?k } }
+        rule apply { when doing price  ready then add done }
+        rule work { when within price { kg: ?k }  parcel { kg: ?k } then add ready }
+        rule odd { when within price { kg: in [?r, 3] }  rate { kg: ?r } then add local note }";
+    let learned = chunks(&ran(source));
+    assert!(learned.contains("if ?k == ?r or ?k == 3"), "{learned}");
+    assert_eq!(chunks(&ran(&format!("{source}\n{learned}"))), "");
+}
+
+#[test]
 fn a_chunk_is_set_aside_by_just_the_edits_that_could_change_its_subgoal() {
     let learned = chunks(&ran(FEE));
     let after = |old: &str, new: &str| with_chunks(&FEE.replace(old, new), &learned);
