@@ -11,6 +11,16 @@ const UNTIDY: &str = "rule stop{then halt} # now\n";
 const TIDY: &str = "rule stop { then halt } # now\n";
 
 #[test]
+fn a_no_break_space_parts_the_words_of_an_expression_in_a_string() {
+    let source = r#"rule r { then print "a_{max(1,_2)_+_1}_{upper("b_c")}" }"#.replace('_', "\u{a0}");
+    for source in [ruminate::format_source(&source).unwrap(), source] {
+        let mut agent = Program::from_text(source).unwrap().agent(0);
+        agent.run();
+        assert_eq!(agent.output(), ["a_3_B_C".replace('_', "\u{a0}")]);
+    }
+}
+
+#[test]
 fn fmt_rewrites_the_rule_files_of_a_folder() {
     let windows = |text: &str| text.replace('\n', "\r\n");
     let folder = Folder::with(&[("a.rules", UNTIDY), ("deep/b.rules", &windows(UNTIDY)), ("notes.txt", UNTIDY)]);

@@ -1,7 +1,7 @@
 //! Turning comments and white space into plain spaces. The parser looks for space between any two tokens, and looking
 //! for one character instead of all these takes a quarter off its time.
 
-use super::tokens::Tokens;
+use super::tokens::{Token, string_length};
 
 /// The text with every token in its place, and only spaces between.
 pub(in crate::syntax) fn blank(text: &str) -> String {
@@ -13,7 +13,10 @@ pub(in crate::syntax) fn blank(text: &str) -> String {
         let rest = &rest[plain.len()..];
         let (length, is_space) = match rest.chars().next() {
             None => return String::from_utf8(blanked).expect("whole characters are replaced"),
-            Some('"' | '\'') => (Tokens::new(rest, 0).next().map_or(1, |string| string.text.len()), false),
+            Some('"' | '\'') => {
+                copy_string(rest, &mut blanked);
+                continue;
+            }
             Some('#') => (rest.find('\n').unwrap_or(rest.len()), true),
             Some(other) => (other.len_utf8(), other.is_whitespace()),
         };
@@ -23,6 +26,17 @@ pub(in crate::syntax) fn blank(text: &str) -> String {
             blanked.extend_from_slice(&rest.as_bytes()[..length]);
         }
     }
+}
+
+/// Copies the string that starts the text. The white space in its expressions becomes plain too.
+fn copy_string(text: &str, blanked: &mut Vec<u8>) {
+    let (start, mut spaces) = (blanked.len(), Vec::new());
+    let length = string_length(text, &mut Token::default(), |place| {
+        let space = text[place..].chars().next().filter(|letter| letter.is_whitespace());
+        spaces.extend(space.map(|space| start + place..start + place + space.len_utf8()));
+    });
+    blanked.extend_from_slice(&text.as_bytes()[..length]);
+    spaces.into_iter().for_each(|space| blanked[space].fill(b' '));
 }
 
 /// How far the text is ASCII, with no string or comment.

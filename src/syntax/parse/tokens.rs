@@ -47,7 +47,7 @@ impl<'a> Iterator for Tokens<'a> {
                 '{' | '}' | ':' | ',' => 1,
                 '?' | '$' => 1 + name_length(&rest[1..]),
                 '0'..='9' => name_length(rest),
-                '"' | '\'' => string_length(rest, &mut token),
+                '"' | '\'' => string_length(rest, &mut token, |_| {}),
                 '#' => {
                     self.position += rest.find('\n').unwrap_or(rest.len());
                     continue;
@@ -91,8 +91,9 @@ fn word_length(text: &str) -> usize {
     length
 }
 
-/// Strings hold expressions, which hold strings.
-fn string_length(text: &str, token: &mut Token<'_>) -> usize {
+/// Strings hold expressions, which hold strings. `on_foreign` hears the place of each character of those expressions
+/// that is not ASCII.
+pub(super) fn string_length(text: &str, token: &mut Token<'_>, mut on_foreign: impl FnMut(usize)) -> usize {
     let bytes = text.as_bytes();
     let mut open = vec![bytes[0]];
     let mut choices = 0;
@@ -107,6 +108,7 @@ fn string_length(text: &str, token: &mut Token<'_>) -> usize {
             (true, b'"') | (false, b'}' | b')') => drop(open.pop()),
             (true, b'{') | (false, b'{' | b'(' | b'"' | b'\'') => open.push(byte),
             (false, b'#') => break,
+            (false, 0xc0..) => on_foreign(place),
             (false, b'i')
                 if bytes[place..].starts_with(b"if") && starts_nested_choice(&text[..place], &text[place..]) =>
             {
