@@ -112,6 +112,7 @@ impl RulesForm {
     pub fn restore(self, restorer: &mut Restorer<'_>) -> Restored<RulesCycle> {
         ensure(self.goals.len() == restorer.kernel().goals().len(), "its lists of goals differ in length")?;
         ensure(self.chunker.fits(restorer.kernel()), "the trace of a subgoal does not fit its rules")?;
+        ensure(!(self.is_settled && restorer.has_ended_firing()), "a firing has no match")?;
         restorer.set_unproven(restorer.tags.elements(&self.unproven)?);
         if !self.recently_retracted.is_empty() {
             restorer.expect_returns();

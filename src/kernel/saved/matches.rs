@@ -186,6 +186,12 @@ impl<'a> Restorer<'a> {
         numbered(&self.firings, number, "firing").copied()
     }
 
+    /// Whether a rule's firing is left without a match, and so waits to be retracted.
+    pub fn has_ended_firing(&self) -> bool {
+        let mut matches = self.firings.iter().map(|&id| self.kernel.tms.instantiations[id].matched);
+        matches.any(|matched| !matched.is_justification() && !self.kernel.matcher.holds(matched))
+    }
+
     pub fn firings(&self, numbers: &[usize]) -> Restored<Vec<InstantiationId>> {
         numbers.iter().map(|&number| self.firing(number)).collect()
     }

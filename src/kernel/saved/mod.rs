@@ -198,6 +198,7 @@ impl Kernel {
         for form in forms {
             let rule = Arc::unwrap_or_clone(form.rule);
             rule.check_references(&self.environment.vocabulary)?;
+            rule.check_aggregates()?;
             let id = self.add_rule(rule, form.provenance);
             *self.firings_by_rule.entry(id) = form.firings;
             if form.is_removed {

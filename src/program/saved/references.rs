@@ -1,7 +1,7 @@
 //! Checking the numbers by which a restored rule or function refers to other things.
 
 use super::{Restored, ensure};
-use crate::program::{ActionKind, Expr, Function, FunctionBody, Rule, Term, Variable, Vocabulary};
+use crate::program::{ActionKind, ConditionKind, Expr, Function, FunctionBody, Rule, Term, Variable, Vocabulary};
 
 impl Vocabulary {
     /// Refuses a restored function that mentions a variable, a parameter or a function that is not there.
@@ -33,6 +33,21 @@ impl Rule {
             && expressions.iter().all(|expr| is_whole(expr, self.variables.len(), vocabulary));
         ensure(self.block_ends().is_some(), &format!("the blocks of rule `{}` do not pair up", self.name))?;
         ensure(is_whole, &format!("rule `{}` uses a variable, parameter or function that is not there", self.name))
+    }
+
+    /// Refuses a restored rule with an aggregate that the matcher could get no values for. A chunk never reaches it.
+    pub fn check_aggregates(&self) -> Restored<()> {
+        let (mut bound, mut is_sound) = (vec![false; self.variables.len()], true);
+        self.walk_conditions(&mut |condition| condition.binds().for_each(|variable| bound[variable.index()] = true));
+        for condition in self.conditions.iter().filter(|_| self.chunk.is_none()) {
+            condition.walk(&mut |part| {
+                if let ConditionKind::Aggregate { operand: Some(operand), conditions, .. } = &part.kind {
+                    is_sound &= !conditions.is_empty();
+                    operand.each_variable(&mut |variable| is_sound &= bound[variable.index()]);
+                }
+            });
+        }
+        ensure(is_sound, &format!("an aggregate of rule `{}` has nothing to go through", self.name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The format, by a file of each language that this version of it was first written with.
 
-use ruminate::{Agent, SavedAgent};
-use serde_json::Value;
+use ruminate::{Agent, Program, SavedAgent};
+use serde_json::{Value, json};
 
 use super::files::ending;
 use crate::matching::generate::Dice;
@@ -37,6 +37,24 @@ fn a_release_that_signs_matches_otherwise_goes_on_the_same() {
     let [before, after] =
         [saved, resigned].map(|bytes| SavedAgent::from_reader(&bytes[..]).unwrap().restore().unwrap());
     assert_eq!(ending(before), ending(after));
+}
+
+#[test]
+fn parts_that_do_not_fit_together_are_refused() {
+    let rules = "facts { a { x: 1 } }  rule r { when let ?m = max ?x of { a { x: ?x } } then suggest go { x: ?m } }";
+    let mut agent = Program::from_text(rules).unwrap().agent(0);
+    agent.settle();
+    let saved = agent.to_saved().unwrap();
+    let fault = |edit: fn(&mut Value)| {
+        let bytes = edited(saved.as_bytes(), |agent| edit(&mut agent["state"]));
+        SavedAgent::from_reader(&bytes[..]).unwrap().restore().unwrap_err().to_string()
+    };
+    assert!(fault(|state| state["fired"]["matches"] = json!([])).contains("a firing has no match"));
+    let unbound = fault(|state| {
+        let group = &mut state["rules"][0]["rule"]["conditions"][0]["kind"]["aggregate"]["conditions"];
+        group.as_array_mut().unwrap().pop();
+    });
+    assert!(unbound.contains("nothing to go through"), "{unbound}");
 }
 
 fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
