@@ -1,6 +1,6 @@
 //! The engine on generated programs of both languages, and on mutated Soar agents.
 //!
-//! None may panic or hang, a run must be the same when it is traced, and what it learns must load again.
+//! None may panic or hang, a run must be the same when it is traced or formatted, and what it learns must load again.
 //! `RUMINATE_SEEDS=1000..9000` tries others.
 
 use std::collections::HashMap;
@@ -9,9 +9,9 @@ use std::panic::catch_unwind;
 
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
-use ruminate::{Counts, Limits, LoadError, Program, Stop};
+use ruminate::{Counts, Limits, LoadError, Program, Stop, format_source};
 
-use crate::support::in_repository;
+use crate::support::{in_repository, run_answering};
 
 fn pick<'a, T>(options: &'a [T], random: &mut Random) -> &'a T {
     &options[random.random_range(0..options.len() as u32) as usize]
@@ -72,9 +72,10 @@ fn run(program: &Program, is_traced: bool) -> Run {
     if is_traced {
         agent.subscribe(|event| _ = event.to_string());
     }
-    while stops.len() < 4 {
-        let stop = agent.run();
-        stops.push(stop.to_string());
+    for _ in 0..4 {
+        let (stop, asked) = run_answering(&mut agent);
+        stops.extend(asked);
+        stops.extend(stop.to_string().lines().next().map(str::to_owned));
         if !matches!(stop, Stop::Error(_)) {
             break;
         }
@@ -88,7 +89,8 @@ fn run(program: &Program, is_traced: bool) -> Run {
 fn examine(file: &str, text: &str) -> Result<(u64, usize), String> {
     let checks = || {
         let Ok(program) = load(file, &[text]) else { return Ok((0, 0)) };
-        let (plain, traced) = (run(&program, false), run(&program, true));
+        let formatted = (file == ".rules").then(|| load(file, &[&format_source(text).unwrap()]).unwrap());
+        let (plain, traced) = (run(&program, false), run(formatted.as_ref().unwrap_or(&program), true));
         if plain != traced {
             return Err(format!("two runs differ:\n{plain:?}\n{traced:?}"));
         }

@@ -61,6 +61,25 @@ fn a_run_saves_both_files() {
 }
 
 #[test]
+fn a_run_saves_while_it_imagines_or_waits_for_an_answer() {
+    let searching = "
+        rule options { when clock { n: ?n } then suggest go { to: ?n + 1 }  suggest go { to: ?n + 2 } }
+        rule go { when doing go { to: ?n }  ?c = clock then set ?c { n: ?n } }
+        rule plan { when within tie  ?o = candidate go then print imagine ?o for 1000000000 until { clock { n: -1 } } }";
+    for rest in [searching, "rule wait { then print ask(\"Which?\", list(a, b)) }"] {
+        let folder = folder();
+        folder.write("busy.rules", &format!("{}{rest}", ENDLESS.split_once("rule tick").unwrap().0));
+        let mut running = Running::start(ruminate(), &folder, "run busy.rules --trace --memory m.db", "");
+        // An input that closed would end the question by itself.
+        let _input = running.child.stdin.take();
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        running.send("TERM");
+        assert_eq!(running.status(), Some(143), "{rest}");
+        assert!(recalls(&folder, &["--memory", "m.db"]), "{rest}");
+    }
+}
+
+#[test]
 fn the_repl_saves_whether_it_is_running_or_waiting() {
     for (signal, status) in SIGNALS {
         for input in ["run\n", "step\n"] {

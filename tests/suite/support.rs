@@ -5,6 +5,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use ruminate::{Agent, Stop};
 use tempfile::TempDir;
 
 /// A path from the root of the repository.
@@ -17,6 +18,18 @@ pub fn ruminate() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ruminate"));
     command.current_dir(in_repository(""));
     command
+}
+
+/// Answers with 0, 1 and 2 in turn, and gives the stop and a line for each question. It gives up after 30.
+pub fn run_answering(agent: &mut Agent) -> (Stop, Vec<String>) {
+    let mut asked = Vec::new();
+    loop {
+        match agent.run() {
+            Stop::Question(_) if asked.len() < 30 => asked.push(format!("asked: {}", agent.question().unwrap().text)),
+            stop => return (stop, asked),
+        }
+        agent.answer(&(asked.len() % 3).to_string()).unwrap();
+    }
 }
 
 /// What a finished command did.

@@ -8,7 +8,7 @@
 //!
 //! `cargo test --test suite learning -- --nocapture` prints the tally.
 
-mod generate;
+pub mod generate;
 mod observe;
 mod scenario;
 mod shrink;

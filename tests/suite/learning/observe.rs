@@ -20,7 +20,7 @@ pub enum Mishap {
 }
 
 pub struct Run {
-    /// One line for each thing printed, reported, left or remembered, and for the stop.
+    /// One line for each thing asked, printed, reported, left or remembered, and for the stop.
     pub results: Vec<String>,
     pub chunks: Vec<LearnedRule>,
     pub impasses: u64,
@@ -66,10 +66,9 @@ fn finish(mut agent: Agent, source: &str) -> Run {
             _ => {}
         });
     }
-    let stop = agent.run();
+    let (stop, mut results) = crate::support::run_answering(&mut agent);
     let (chunks, other_rules): (Vec<_>, Vec<_>) = agent.learned().into_iter().partition(|rule| rule.is_chunk);
 
-    let mut results = Vec::new();
     results.extend(agent.output().iter().map(|line| format!("printed: {line}")));
     results.extend(agent.reports().iter().map(|row| format!("reported: {row}")));
     results.push(format!("stop: {stop}"));

@@ -79,7 +79,7 @@ pub fn judge_up_to(scenario: &Scenario, last: Trial) -> Verdict {
     let mut progress = Progress::default();
     let fault = match observe::run(&scenario.source(&scenario.world), "", Learning::Reference, scenario.seed) {
         Err(Mishap::DoesNotLoad(_)) => return Verdict::DoesNotLoad,
-        Ok(Run { stop: Stop::Limit(_), .. }) => return Verdict::ReachesALimit,
+        Ok(Run { stop: Stop::Limit(_) | Stop::Question(_), .. }) => return Verdict::ReachesALimit,
         Err(mishap) => Some(fault_of(Trial::WithoutLearning, mishap, "")),
         Ok(reference) => hold_to(&reference, scenario, last, &mut progress).err(),
     };
@@ -124,7 +124,7 @@ fn hold_to(reference: &Run, scenario: &Scenario, last: Trial, progress: &mut Pro
     let learning = if seed.is_multiple_of(4) { Learning::Frozen } else { Learning::On };
     for (trial, source) in variants.into_iter().filter(|(trial, _)| *trial <= last) {
         match observe::run(&source, "", Learning::Reference, seed) {
-            Err(Mishap::DoesNotLoad(_)) | Ok(Run { stop: Stop::Limit(_), .. }) => {}
+            Err(Mishap::DoesNotLoad(_)) | Ok(Run { stop: Stop::Limit(_) | Stop::Question(_), .. }) => {}
             Err(mishap) => return Err(fault_of(trial, mishap, "")),
             Ok(reference) => compare(trial, &reference, &rerun(trial, &source, learning)?, &chunks)?,
         }

@@ -42,6 +42,46 @@ fn a_kill_or_a_full_disk_at_any_write_leaves_the_last_save_whole() {
     }
 }
 
+/// Each step changes every table: an episode, two frames, a rule, a weight and the clock.
+#[cfg(unix)]
+const STEPPER: &str = r#"
+    param count = 10
+    input at { n: integer }
+    facts { at { n: 0 } }
+    frame total { steps: 0 }
+    rule go { when at { n: ?n < $count } then ?o = suggest step { n: ?n }  score ?o by expected(list(a, 1)) }
+    module work {
+      rule step takes 1 {
+        when doing step { n: ?n }  ?at = at  known total { steps: ?s }
+        then
+          set ?at { n: ?n + 1 }  outcome 1  reward 1  remember total { steps: ?s + 1 }
+          forget "trail-{?s}"  remember "trail-{?s + 1}" is trail { last: range(?s, ?s + 3) }  recall trail as latest
+          learn rule "seen-{?s}" { when at { n: -1 - ?s } then halt }
+      }
+    }"#;
+
+#[cfg(unix)]
+#[test]
+fn a_kill_leaves_all_the_memories_at_one_moment() {
+    let mut totals = Vec::new();
+    for blocks in [30, 60, 90, 120, 150, 2000] {
+        let home = Home::new();
+        home.run(STEPPER);
+        with_room(&home, STEPPER, blocks, true).output().unwrap();
+        let (agent, memory) = home.open(STEPPER).unwrap();
+        let steps = agent.episodes().len();
+        let trail = format!("frame trail-{steps} is trail {{ last: list({}, {steps}, {}) }}", steps - 1, steps + 1);
+        let frames = super::frames(&agent);
+        assert!(frames.contains(&trail) && frames.len() == 3, "{frames:?}");
+        assert_eq!((agent.now(), agent.weights()[0].updates), (steps as f64, steps as u64));
+        drop(memory);
+        assert_eq!(home.count("rules"), steps as i64);
+        totals.push(steps);
+    }
+    totals.dedup();
+    assert_eq!(totals, [10, 160]);
+}
+
 #[test]
 fn a_kill_while_the_journal_is_open_keeps_the_earlier_runs() {
     let home = Home::new();

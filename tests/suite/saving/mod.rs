@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, channel};
 use proptest::prelude::{any, proptest};
 use ruminate::{Agent, Event, Fact, FactId, Program, SavedAgent, Stop};
 
+use crate::learning::generate::scenario;
 use crate::matching::generate::{Dice, KINDS};
 use crate::matching::{seeded, talkative_program};
 use crate::support::in_repository;
@@ -37,13 +38,18 @@ impl Run {
 
     /// Runs a cycle. Returns whether it stopped, and all that a host can see afterwards.
     fn step(&mut self) -> (bool, Vec<String>) {
+        // A question stays open for one step, so that the agent may be saved with it.
+        if self.agent.question().is_some() {
+            _ = self.agent.answer(&(self.agent.counts().firings % 3).to_string());
+        }
         let (stop, agent) = (self.agent.step(), &self.agent);
         let mut seen: Vec<_> = self.events.try_iter().map(|event| format!("{event:?}")).collect();
         seen.extend(stop.as_ref().map(Stop::to_string));
         seen.extend(agent.facts().iter().map(Fact::to_string));
         seen.extend(agent.operators().iter().map(|operator| format!("{operator:?}")));
         seen.push(format!("{:?} {:?} {:?} {:?}", agent.counts(), agent.selected(), agent.output(), agent.reports()));
-        (stop.is_some(), seen)
+        seen.push(format!("{:?} {}", agent.weights(), agent.now()));
+        (stop.is_some() && agent.question().is_none(), seen)
     }
 
     /// What a host might do between two cycles.
@@ -172,6 +178,17 @@ proptest! {
     #[test]
     fn random_subgoals_go_on_exactly(seed in any::<u64>()) {
         check_random("random.rules", &programs::deliberating(&mut Dice::new(seed)), seed);
+    }
+
+    #[test]
+    fn programs_with_many_features_go_on_exactly(seed in any::<u64>()) {
+        let scenario = scenario(seed | 7);
+        let text = scenario.source(&scenario.world);
+        if let Ok(program) = Program::from_text(&text) {
+            let mut agent = program.into_agent(seed);
+            (agent.limits_mut().facts, agent.limits_mut().goal_depth) = (600, 6);
+            Relay { cycles: 40, one_in: 5, meddles: false }.check(agent, seed, &text);
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Modules, types, look-ahead and weights, laid over a finished scenario.
+//! Modules, types, look-ahead, weights, recall and questions, laid over a finished scenario.
 
 use super::dice::Dice;
 use crate::learning::scenario::{Edit, Rule, Scenario};
@@ -77,4 +77,57 @@ pub fn add_weights(scenario: &mut Scenario, operators: &[String], dice: &mut Dic
     ));
     scenario.rules.push(rule("worth", format!("?o = {role} {weighed} {slots}"), "score ?o by expected()"));
     scenario.rules.push(rule("pay", format!("doing {rewarded}"), dice.pick(&["reward 5", "reward -5"])));
+}
+
+/// Lasting rules of any level use the long-term memories, and other rules read what that brings.
+pub fn add_requests(scenario: &mut Scenario, dice: &mut Dice) {
+    let is_lasting = |rule: &&mut Rule| rule.actions.iter().any(|it| it.starts_with("add ") || it.starts_with("set "));
+    for rule in scenario.rules.iter_mut().filter(is_lasting) {
+        while dice.percent(25) {
+            let request = dice.pick(&[
+                "remember ?_ is base { x: #, y: list(#, 1) }",
+                "remember ?_ is base { x: # }",
+                "remember extra is item { y: # }",
+                "remember item { x: # }",
+                "recall base { x: >= # } with # as hint",
+                "recall base as hint",
+                "recall episode { task { x: # } } as hint",
+                "forget item",
+                "forget \"base-#\"",
+                "forget episode \"episode-#\"",
+                "forget rule \"taught-#\"",
+            ]);
+            rule.actions.insert(dice.pick(&[0, rule.actions.len()]), request.replace('#', &dice.number()));
+        }
+    }
+    let reader = dice.below(scenario.rules.len());
+    let test = dice.pick(&["not hint { found: none }", "not hint { found: item }", "exists known ?_ is base"]);
+    scenario.rules[reader].conditions.push(test.into());
+    if dice.percent(50) {
+        scenario.rules.push(Rule {
+            name: "take-hint".into(),
+            conditions: vec!["?hint = hint".into()],
+            actions: vec!["print ?hint".into()],
+            ..Rule::default()
+        });
+    }
+    // Chunks save time, which would rightly change the ages of frames.
+    let keeps_time = scenario.declarations.iter().any(|line| line.starts_with("decision takes"));
+    if !keeps_time && dice.percent(60) {
+        let rest = dice.pick(&["spread: 2", "noise: 0.3", "latency: 0.5, threshold: -1"]);
+        scenario.declarations.push(format!("activation {{ decay: 0.5, {rest} }}"));
+    }
+}
+
+/// Actions of either sort ask for some of their numbers.
+pub fn add_questions(scenario: &mut Scenario, dice: &mut Dice) {
+    for rule in &mut scenario.rules {
+        let question = format!("ask(\"{}?\", range(0, 4))", rule.name);
+        for action in rule.actions.iter_mut().filter(|it| !it.contains("for ") && !it.starts_with("learn")) {
+            *action = action.replacen("$k", &question, dice.below(2));
+        }
+        if dice.percent(10) {
+            rule.actions.push(format!("print {question}"));
+        }
+    }
 }

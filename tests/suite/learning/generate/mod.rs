@@ -39,7 +39,13 @@ struct Generator {
 
 pub fn scenario(seed: u64) -> Scenario {
     let mut dice = Dice::new(seed);
-    let mix = Mix::new(&mut dice);
+    let mut mix = Mix::new(&mut dice);
+    // Features that are rare one by one would hardly ever meet.
+    let is_crowded = seed % 8 == 7;
+    let has = |dice: &mut Dice, percent| dice.percent(if is_crowded { 60 } else { percent });
+    if is_crowded {
+        (mix.lists, mix.list_values) = (dice.percent(60), true);
+    }
     let turns = dice.pick(&[Turns::Fresh, Turns::Fresh, Turns::Reused, Turns::Numbered, Turns::Lowest]);
     let mut generator = Generator {
         dice,
@@ -64,20 +70,26 @@ pub fn scenario(seed: u64) -> Scenario {
     let other_world = generator.world_like(&world);
     let edit = generator.dice.percent(35).then(|| generator.edit());
     let mut scenario = Scenario { seed, declarations: generator.declarations(), rules, world, other_world, edit };
-    if generator.dice.percent(25) {
+    if has(&mut generator.dice, 25) {
         declared::add_modules(&mut scenario, &mut generator.dice);
     }
-    if generator.dice.percent(20) {
+    if has(&mut generator.dice, 20) {
         declared::add_types(&mut scenario, &mut generator.dice);
     }
-    if generator.dice.percent(10) {
+    if has(&mut generator.dice, 10) {
         declared::add_foresight(&mut scenario, &generator.operators, &mut generator.dice);
     }
     if generator.dice.percent(5) {
         scenario.declarations.push("decision takes 0.05  chunking { bottom-up: true, chance: 0.8 }".into());
     }
-    if generator.dice.percent(12) {
+    if has(&mut generator.dice, 12) {
         declared::add_weights(&mut scenario, &generator.operators, &mut generator.dice);
+    }
+    if has(&mut generator.dice, 12) {
+        declared::add_requests(&mut scenario, &mut generator.dice);
+    }
+    if has(&mut generator.dice, 5) {
+        declared::add_questions(&mut scenario, &mut generator.dice);
     }
     scenario
 }
