@@ -135,6 +135,16 @@ fn the_limits_count_through_questions() {
 }
 
 #[test]
+fn a_question_adds_no_cycle_to_a_rule_that_imagines() {
+    let rules = "rule want { when not done then suggest go }  rule go { when doing go then add done }
+        rule plan { when ?o = suggested go then let ?n = imagine ?o for 2 until { done }  score ?o by ?n * WEIGHT }";
+    let (mut asking, mut told) = (agent(&rules.replace("WEIGHT", "ask(weight)")), agent(&rules.replace("WEIGHT", "2")));
+    converse(&mut asking, &["2"]);
+    converse(&mut told, &[]);
+    assert_eq!(asking.counts(), told.counts());
+}
+
+#[test]
 fn a_snapshot_holds_the_questions() {
     let folder = Folder::with(&[("a.rules", TWO), ("answers", "yes\n1\n")]);
     assert!(folder.run(&["test", "a.rules"]).stdout.contains("it asks questions"));

@@ -36,6 +36,9 @@ impl RulesCycle {
         let outcome = self.holding_wave(kernel, history, &mut Default::default());
         self.imagining = std::mem::take(&mut self.holding);
         self.end_imagination();
+        if let Err(Stop::Question(_)) = outcome {
+            kernel.abandon_cycle();
+        }
         outcome.map(|_| true)
     }
 
