@@ -10,6 +10,18 @@ fn converse(folder: &Folder, arguments: &[&str], script: &str) -> (i32, String) 
     transcript(command, script)
 }
 
+#[test]
+fn operators_are_listed_after_a_limit_has_cut_matching_short() {
+    let rules = "facts { a { n: 1 }  b }
+        rule low priority ?n { when a { n: ?n }  b then suggest p }
+        rule high priority 2 { when a then suggest q }
+        rule go { when ?b = b then remove ?b  for ?i in range(0, 40) { add c } }
+        rule many { when c  c  c then derive d }";
+    let folder = Folder::with(&[("m.rules", rules)]);
+    let (_, shown) = converse(&folder, &["m.rules", "--limit", "matches=200"], "run\noperators\n");
+    assert!(shown.contains("stop: limit") && shown.ends_with("so the choice is q\n"), "{shown}");
+}
+
 /// A script's first line is a comment that holds the command line.
 #[test]
 fn transcripts() {

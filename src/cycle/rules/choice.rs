@@ -14,6 +14,7 @@ use crate::history::{DecisionLog, Fate, History};
 use crate::kernel::{Impasse, Kernel, Stop};
 use crate::learn::chunk::Closure;
 use crate::learn::{Learner, reward};
+use crate::matcher::MatchRef;
 use crate::memory::working::{ElementId, Level};
 use crate::program::{PreferenceKind, TieBreaker};
 use crate::support::BacktraceId;
@@ -106,7 +107,7 @@ impl RulesCycle {
         for &operator in operators {
             let matches = kernel.tms().holders(operator).map(|holder| holder.matched);
             let mut best = None;
-            for matched in matches.filter(|matched| !matched.is_justification()).collect::<SmallVec<[_; 4]>>() {
+            for matched in matches.filter(|&matched| has_rank(kernel, matched)).collect::<SmallVec<[_; 4]>>() {
                 best = best.max(Some(measure(self.rank(kernel, matched)?)));
             }
             measures.push(best);
@@ -240,6 +241,11 @@ impl RulesCycle {
         let is_dismissed = kernel.find(level, Symbol::DISMISSED, operator).is_some();
         Ok(!is_dismissed || self.judge(kernel, level)?.standing.viable.contains(&suggestion))
     }
+}
+
+/// After a stop in the middle of matching, a suggestion may still be held by a match that has ended.
+pub(super) fn has_rank(kernel: &Kernel, matched: MatchRef) -> bool {
+    !matched.is_justification() && kernel.matcher().holds(matched)
 }
 
 /// Whether only rules with the same constant priority suggest these operators, as is usual.

@@ -2,6 +2,7 @@
 
 use super::RulesCycle;
 use super::agenda::Rank;
+use super::choice::has_rank;
 use crate::history::{DecisionLog, Fate, History};
 use crate::kernel::{Kernel, Lifetime, Stop};
 use crate::learn::Learner;
@@ -48,7 +49,7 @@ impl RulesCycle {
             }
             let sides = [loser, left].map(|side| -> Vec<Rank> {
                 let matches = contenders[side].suggestions.iter().filter_map(|source| Some(source.holder?.matched));
-                matches.filter(|it| !it.is_justification()).filter_map(|it| self.rank(kernel, it).ok()).collect()
+                matches.filter_map(|it| has_rank(kernel, it).then(|| self.rank(kernel, it).ok())?).collect()
             });
             let breaker = kernel.settings().tie_breakers.iter().copied().find(|breaker| match breaker {
                 TieBreaker::Priority => differ(&sides, |rank| rank.priority),
