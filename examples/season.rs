@@ -10,7 +10,7 @@ use std::sync::mpsc;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use ruminate::{EventKind, Fact, Program, Stop};
+use ruminate::{Agent, EventKind, Fact, LoadError, Program, Stop};
 
 /// At-bats in the season.
 pub const AT_BATS: usize = 1200;
@@ -40,20 +40,36 @@ pub struct AtBat {
     pub retired: Vec<String>,
 }
 
+/// The pitcher's rules.
+///
+/// # Errors
+/// If they do not load.
+pub fn program() -> Result<Program, LoadError> {
+    Program::builder().text("season.rules", include_str!("../rules/season.rules")).build()
+}
+
 /// Plays a season, and gives its at-bats and the source of the rules that are left.
 ///
 /// # Errors
 /// If the rules do not load, or stop for any reason but to wait for the next play.
 pub fn season(seed: u64, learning: bool) -> Result<(Vec<AtBat>, Vec<String>), Box<dyn Error>> {
-    let mut pitcher =
-        Program::builder().text("season.rules", include_str!("../rules/season.rules")).build()?.agent(seed);
+    let mut pitcher = program()?.agent(seed);
     pitcher.set_learning(learning);
+    let at_bats = play(&mut pitcher, seed, AT_BATS)?;
+    Ok((at_bats, pitcher.learned().into_iter().map(|rule| rule.source).collect()))
+}
+
+/// Plays the first so many at-bats of a season.
+///
+/// # Errors
+/// If the rules stop for any reason but to wait for the next play.
+pub fn play(pitcher: &mut Agent, seed: u64, count: usize) -> Result<Vec<AtBat>, Box<dyn Error>> {
     let (sender, events) = mpsc::channel();
     pitcher.subscribe(move |event| drop(sender.send(event.kind.clone())));
     let mut rules = HashMap::new();
     let mut luck = Xoshiro256PlusPlus::seed_from_u64(!seed);
     let mut at_bats = Vec::new();
-    for (number, (batter, hand, weakness)) in LINE_UP.into_iter().cycle().take(AT_BATS).enumerate() {
+    for (number, (batter, hand, weakness)) in LINE_UP.into_iter().cycle().take(count).enumerate() {
         let weakness = if batter == "Parra" && number >= CHANGE { PARRAS_NEW_WEAKNESS } else { weakness };
         let weather = if luck.random_bool(0.5) { "calm" } else { "windy" };
         pitcher.add_fact(&Fact::new("game").with("inning", luck.random_range(1..=9)).with("weather", weather))?;
@@ -76,7 +92,7 @@ pub fn season(seed: u64, learning: bool) -> Result<(Vec<AtBat>, Vec<String>), Bo
         }
         at_bats.push(AtBat { batter, well_chosen, out, retired });
     }
-    Ok((at_bats, pitcher.learned().into_iter().map(|rule| rule.source).collect()))
+    Ok(at_bats)
 }
 
 fn expect_quiet(stop: Stop) -> Result<(), String> {

@@ -3,7 +3,7 @@
 #[path = "../../examples/season.rs"]
 mod example;
 
-use example::{AT_BATS, AtBat, CHANCES, CHANGE, out_rate, season};
+use example::{AT_BATS, AtBat, CHANCES, CHANGE, out_rate, play, program, season};
 
 fn well_chosen<'a>(at_bats: impl IntoIterator<Item = &'a AtBat>) -> f64 {
     let choices: Vec<_> = at_bats.into_iter().map(|at_bat| f64::from(u8::from(at_bat.well_chosen))).collect();
@@ -28,6 +28,18 @@ fn the_pitcher_learns_despite_noise_and_again_when_a_batter_changes() {
         let mut retired = soon.flat_map(|at_bat| &at_bat.retired);
         assert!(retired.any(|rule| rule.contains("prefer throw { pitch: curveball }")), "seed {seed}");
     }
+}
+
+#[test]
+fn the_first_at_bats_teach_rules_and_retire_some() {
+    let mut runs = String::new();
+    let snapshot = program().unwrap().snapshot_with(1, |pitcher| {
+        let at_bats = play(pitcher, 1, 16).unwrap();
+        let pitches: Vec<_> = at_bats.iter().map(|at_bat| if at_bat.well_chosen { "right" } else { "wrong" }).collect();
+        runs += &format!("pitches: {}\n", pitches.join(" "));
+        pitcher.run()
+    });
+    insta::assert_snapshot!(format!("{runs}\n{snapshot}"));
 }
 
 #[test]
