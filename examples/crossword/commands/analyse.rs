@@ -28,7 +28,7 @@ pub struct Analyse {
     /// The mover's score less the opponent's
     #[arg(long, default_value_t = 0, allow_negative_numbers = true, value_name = "POINTS")]
     lead: i16,
-    /// The opponent's last move, such as "8D WO(R)D", from which `simulate` infers their rack
+    /// The opponent's last move, such as "8D WO(R)D", from which `simulate` infers their rack late in a game
     #[arg(long, value_name = "MOVE")]
     last: Option<String>,
     /// Moves to show

@@ -36,19 +36,20 @@ impl Match {
         load_player(&self.a, knowledge)?;
         load_player(&self.b, knowledge)?;
         let record = Record::of(&self.play_all(knowledge)?);
-        let Record { wins, losses, ties, share, interval, mean_spread } = record;
+        let Record { wins, losses, ties, share, interval, mean_spread, spread_interval } = record;
         let Self { a, b, games, seed, .. } = self;
         if self.json {
             let object = json!({
                 "a": a, "b": b, "games": games, "seed": seed, "wins": wins, "losses": losses, "ties": ties,
-                "share": share, "interval": interval, "mean_spread": mean_spread,
+                "share": share, "interval": interval, "mean_spread": mean_spread, "spread_interval": spread_interval,
             });
             return Ok(writeln!(out, "{object}")?);
         }
         let [share, low, high] = [share, interval[0], interval[1]].map(|part| 100.0 * part);
         writeln!(out, "{a} against {b}: wins {wins}, losses {losses}, ties {ties}")?;
         writeln!(out, "{share:.1}% with a tie as half (95% interval {low:.1}% to {high:.1}%)")?;
-        Ok(writeln!(out, "{mean_spread:+.1} points a game")?)
+        let range = spread_interval.map(|[low, high]| format!(" (95% interval {low:+.1} to {high:+.1})"));
+        Ok(writeln!(out, "{mean_spread:+.1} points a game{}", range.unwrap_or_default())?)
     }
 
     /// A's final lead in each game, in order.
@@ -99,6 +100,8 @@ pub struct Record {
     /// For the share, at 95%.
     pub interval: [f64; 2],
     pub mean_spread: f64,
+    /// At 95%, if the match was long enough.
+    pub spread_interval: Option<[f64; 2]>,
 }
 
 impl Record {
@@ -108,7 +111,8 @@ impl Record {
         let games = leads.len() as f64;
         let mean_spread = leads.iter().copied().map(f64::from).sum::<f64>() / games;
         let share = won(leads) / games;
-        Self { wins: count(1), losses: count(-1), ties: count(0), share, interval: interval(leads), mean_spread }
+        let (interval, spread_interval) = (interval(leads), spread_interval(leads, mean_spread));
+        Self { wins: count(1), losses: count(-1), ties: count(0), share, interval, mean_spread, spread_interval }
     }
 }
 
@@ -126,4 +130,12 @@ fn interval(leads: &[i32]) -> [f64; 2] {
     let squares: f64 = pairs().map(|pair| (won(pair) - share * pair.len() as f64).powi(2)).sum();
     let reach = 1.96 * squares.sqrt() / games;
     [(share - reach).max(0.0), (share + reach).min(1.0)]
+}
+
+/// The pair is the unit here too. With fewer than 30, their scatter is too uncertain for a normal interval.
+fn spread_interval(leads: &[i32], mean: f64) -> Option<[f64; 2]> {
+    let excess = |pair: &[i32]| pair.iter().map(|&lead| f64::from(lead) - mean).sum::<f64>();
+    let squares: f64 = leads.chunks(2).map(|pair| excess(pair).powi(2)).sum();
+    let reach = 1.96 * squares.sqrt() / leads.len() as f64;
+    (leads.len() >= 60).then_some([mean - reach, mean + reach])
 }

@@ -1,9 +1,10 @@
 //! The command line.
 
-mod analyse;
+pub mod analyse;
 pub mod contest;
 mod entry;
 mod files;
+mod learn;
 mod play;
 mod positions;
 
@@ -11,13 +12,10 @@ use std::io::{BufRead, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::{Args, Parser, Subcommand};
-use indicatif::ProgressBar;
+use clap::{Parser, Subcommand};
 
-use crate::game::lexicon::Lexicon;
 use crate::player::Player;
 use crate::search::Knowledge;
-use crate::search::train::train;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -35,7 +33,7 @@ pub struct Arguments {
     /// A leave table made by `train` [default: the one built in]
     #[arg(long, global = true, value_name = "FILE")]
     leaves: Option<PathBuf>,
-    /// Threads for matches and simulation; results do not depend on it [default: one for each core]
+    /// Threads for matches, simulation and fitting; results do not depend on it [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
@@ -54,7 +52,9 @@ enum Command {
     /// Solve the endgame on each line of standard input: board, tab, rack, tab, opponent's rack
     Endgame(positions::Endgame),
     /// Learn a leave table by self-play, and print it
-    Train(Train),
+    Train(learn::Train),
+    /// Fit the weights of the rules' terms by least squares, and print them
+    Fit(learn::Fit),
 }
 
 impl Arguments {
@@ -72,6 +72,7 @@ impl Arguments {
             Command::Moves(command) => command.run(&lexicon, input, out),
             Command::Endgame(command) => command.run(&lexicon, input, out),
             Command::Train(command) => command.run(lexicon, out),
+            Command::Fit(command) => command.run(&share(lexicon), out),
         }
     }
 }
@@ -79,27 +80,4 @@ impl Arguments {
 /// Loads a player and shows its warnings: a misspelt attribute would otherwise just silence a rule.
 fn load_player(name: &str, knowledge: &Arc<Knowledge>) -> Result<Player, String> {
     Player::load(name, knowledge).inspect(|player| player.warnings().for_each(|warning| eprintln!("{warning}")))
-}
-
-#[derive(Args)]
-struct Train {
-    /// Games of self-play
-    #[arg(long, default_value_t = 20_000, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    games: u64,
-    /// The same seed and word list give the same table
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-}
-
-impl Train {
-    fn run(&self, lexicon: Lexicon, out: &mut dyn Write) -> Outcome {
-        let words = lexicon.word_count();
-        let progress = ProgressBar::new(self.games);
-        let leaves = train(lexicon, self.games, self.seed, || progress.inc(1));
-        progress.finish_and_clear();
-        writeln!(out, "# Made by `crossword train --games {} --seed {}` from {words} words.", self.games, self.seed)?;
-        writeln!(out, "# A leave is worth the terms of its tiles, pairs and threes (? is a blank), and of its shape")?;
-        writeln!(out, "# (v for each vowel, c for each consonant, * for each blank).")?;
-        Ok(write!(out, "{leaves}")?)
-    }
 }

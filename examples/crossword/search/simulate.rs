@@ -37,13 +37,15 @@ pub struct Simulation<'a> {
 impl Simulation<'_> {
     /// Plays some of the numbered deals, in parallel. A deal is the same for every move, so luck cancels between them.
     pub fn run(&self, chosen: &Move, deals: Range<usize>) -> Vec<Outcome> {
-        deals.into_par_iter().map(|deal| self.play_out(chosen, deal)).collect()
+        let kept = self.knowledge.leaves.worth(chosen.leave) + self.knowledge.refill_gain(self.position, chosen.leave);
+        deals.into_par_iter().map(|deal| self.play_out(chosen, kept, deal)).collect()
     }
 
-    fn play_out(&self, first: &Move, deal: usize) -> Outcome {
+    /// `kept` is the worth of the first move's leave, which counts if the line ends before our next turn.
+    fn play_out(&self, first: &Move, kept: f32, deal: usize) -> Outcome {
         let mut random = stream(self.seed, deal as u64);
         let mut game = Game::imagine(self.position, self.inference.draw(&mut random), random);
-        let mut worths = [self.knowledge.leaves.worth(first.leave), 0.0];
+        let mut worths = [kept, 0.0];
         game.play(first, &self.knowledge.lexicon);
         let mut plies = 0;
         while !game.is_over && (plies < self.plies || game.bag.is_empty()) {

@@ -35,6 +35,23 @@ fn the_interval_treats_a_pair_as_one_trial() {
 }
 
 #[test]
+fn so_does_the_interval_of_the_spread() {
+    let interval = |leads: &[i32], times| Record::of(&leads.repeat(times)).spread_interval;
+    assert_eq!(interval(&[55, -45], 100), Some([5.0, 5.0]));
+    let [low, high] = interval(&[15, 15, -5, -5], 50).unwrap();
+    assert!((low - 3.04).abs() < 1e-9 && (high - 6.96).abs() < 1e-9);
+    assert_eq!(interval(&[15, 15, -5, -5], 2), None);
+}
+
+#[test]
+fn a_fit_prints_a_weight_for_each_term() {
+    let table = run_with(WORDS.join("\n"), &["fit", "--games", "3", "--seed", "1"], "").unwrap();
+    insta::assert_snapshot!(table);
+    let error = run_with("zzz", &["fit", "--games", "1"], "").unwrap_err();
+    assert!(error.contains("do not show the weight of"), "{error}");
+}
+
+#[test]
 fn moves_are_counted_and_scored() {
     // CATS scores 6, with the S on a plain square, and so does SCAT. A blank in place of the S makes each 5.
     let input = format!("{0}\tS?\r\n\n{0}\tQ\n", middle_row("7CAT5"));

@@ -1,4 +1,5 @@
 use super::*;
+use crate::commands::analyse::write_ranking;
 use crate::game::state::Position;
 use crate::player::{Player, Ranking};
 use crate::search::endgame::solve;
@@ -23,6 +24,24 @@ fn midgame() -> Position {
 fn the_players_load_without_warnings() {
     for name in ["naive", "hi-leave", "best-fast", "simulate"] {
         assert_eq!(Player::load(name, &MADE_UP).unwrap().warnings().collect::<Vec<_>>(), [""; 0]);
+    }
+}
+
+/// What a player makes of three turns of one game, each with the scores level.
+fn judgement(name: &str) -> String {
+    let mut text = Vec::new();
+    for fullest in [60, 7, 0] {
+        let game = turns(1).find(|game| game.bag.len() <= fullest).unwrap();
+        text.extend(format!("\nRack {}, {} in the bag\n", game.rack(), game.bag.len()).bytes());
+        write_ranking(&rank(name, Position { lead: 0, ..game.position() }), 4, &game.board, &mut text).unwrap();
+    }
+    String::from_utf8(text).unwrap().trim().into()
+}
+
+#[test]
+fn each_player_judges_the_middle_the_last_draw_and_the_endgame() {
+    for name in ["naive", "hi-leave", "best-fast", "simulate"] {
+        insta::assert_snapshot!(name, judgement(name));
     }
 }
 
@@ -69,12 +88,11 @@ fn best_fast_plays_the_move_of_the_endgame_search() {
 }
 
 #[test]
-fn simulate_decides_among_its_finalists() {
-    let ranking = turns(1).skip(4).map(|game| rank("simulate", game.position()));
-    let ranking = ranking.into_iter().find(|ranking| ranking.moves[0].terms.contains_key("simulation")).unwrap();
-    let finalists: Vec<_> = ranking.moves.iter().filter(|ranked| ranked.terms.contains_key("simulation")).collect();
-    assert!((2..=6).contains(&finalists.len()));
-    assert!(finalists.is_sorted_by(|left, right| left.total >= right.total));
+fn a_game_that_is_as_good_as_decided_is_not_simulated() {
+    for lead in [-400, 400] {
+        let [simulate, best_fast] = ["simulate", "best-fast"].map(|name| rank(name, Position { lead, ..midgame() }));
+        assert_eq!((simulate.moves[0].chosen, simulate.notes), (best_fast.moves[0].chosen, vec![]));
+    }
 }
 
 #[test]

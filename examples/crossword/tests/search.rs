@@ -10,6 +10,7 @@ use crate::search::endgame::solve;
 use crate::search::generate::all_placements;
 use crate::search::infer::Inference;
 use crate::search::openings::{NAMES, Survey};
+use crate::search::regression::{Sample, regress};
 use crate::search::shortlist::Criteria;
 use crate::search::simulate::Simulation;
 use crate::search::train::train;
@@ -139,6 +140,23 @@ fn a_few_games_of_training_find_that_a_blank_is_good_and_a_q_is_bad() {
     let leaves = train(Lexicon::parse(&without_q.join("\n")).unwrap(), 6, 1, || {});
     let [blank, e, q] = ["?", "E", "Q"].map(|leave| leaves.worth(leave.parse().unwrap()));
     assert!(blank > e && e > q, "{blank} {e} {q}");
+}
+
+#[test]
+fn regression_finds_planted_weights_whatever_each_group_adds() {
+    let mut random = stream(0, 0);
+    let mut sample = |level: f64| {
+        let [x, y, noise] = [(); 3].map(|()| random.random_range(-1.0..1.0));
+        let terms = [x + level, x + y];
+        Sample { terms, result: 2.0 * terms[0] - 0.5 * terms[1] + 100.0 * level + noise }
+    };
+    let groups = (0..1000).map(|level| vec![sample(level.into()), sample(level.into())]).collect();
+    // In theory the errors are the roots of 2/1000 and 1/1000.
+    for (found, (weight, error)) in regress(groups).unwrap().into_iter().zip([(2.0, 0.045), (-0.5, 0.032)]) {
+        assert!((found.weight - weight).abs() < 3.0 * error && (found.error / error - 1.0).abs() < 0.15, "{found:?}");
+    }
+    let twins = [1.0, 2.0, 4.0].map(|x| Sample { terms: [x, 2.0 * x], result: x });
+    assert_eq!(regress(vec![twins.into()]).unwrap_err(), 1);
 }
 
 #[test]
