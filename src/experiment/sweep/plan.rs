@@ -140,7 +140,8 @@ impl Plan {
         let outcome = self.write_and_count(destination.file(), format, &mut tally);
         let is_whole = outcome.is_ok() && !tally.is_interrupted;
         // A model that never ends is meant to stop at a limit, and its earlier table shows that.
-        let is_worse = || tally.has_only_errors() || (!tally.has_finished_run() && destination.may_hold_finished_run());
+        let is_worse =
+            || tally.has_only_errors() || (tally.has_only_unfinished() && destination.may_hold_finished_run());
         if destination.has_old_table() && (!is_whole || is_worse()) {
             tally.kept_old_table = true;
             // After a failed write, the last row may be torn.

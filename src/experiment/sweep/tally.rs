@@ -49,8 +49,9 @@ impl Tally {
         self.endings.keys().eq(&["error"])
     }
 
-    pub(super) fn has_finished_run(&self) -> bool {
-        FINISHED.iter().any(|ending| self.endings.contains_key(ending))
+    /// A shard that was dealt no runs has done all that it should.
+    pub(super) fn has_only_unfinished(&self) -> bool {
+        !self.endings.is_empty() && !FINISHED.iter().any(|ending| self.endings.contains_key(ending))
     }
 
     pub(super) fn append(&mut self, later: Self) {
